@@ -1,0 +1,1 @@
+"""Jedi answers with the cheapest model that got it right."""

@@ -1,0 +1,21 @@
+"""Every fault that Jedi reports. A message is one line that gives the cause and the remedy."""
+
+
+class JediError(Exception):
+    """The base of all of Jedi's errors."""
+
+
+class ConfigError(JediError):
+    """The configuration or the installation needs a change."""
+
+
+class InputError(JediError):
+    """A question, request or data file cannot be used."""
+
+
+class VerifierError(JediError):
+    """A verifier cannot be loaded, or could not score an answer."""
+
+
+class SandboxError(JediError):
+    """The sandbox is missing or broke. This says nothing about the code that it was given."""

@@ -1,0 +1,1 @@
+"""Extract a final answer, compare it with gold, run tests."""

@@ -1,0 +1,1 @@
+"""Tasks, answers, rungs, and the climb over them."""

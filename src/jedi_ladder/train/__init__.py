@@ -1,0 +1,1 @@
+"""The offline stages: tasks, generate, grade, split, fine-tune, calibrate."""

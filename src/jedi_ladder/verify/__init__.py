@@ -1,0 +1,1 @@
+"""Verifiers: how likely is this answer to be right?"""
