@@ -1,0 +1,104 @@
+"""Extract a reply's final answer. This never sees gold and imports nothing heavy, so serving shares it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from jedi_ladder.grading.literals import read_exact
+from jedi_ladder.grading.markup import plain_math
+from jedi_ladder.grading.options import read_choice, read_options
+from jedi_ladder.grading.statements import LONGEST, Statement, is_json, sentences, statements
+from jedi_ladder.grading.values import read_value
+from jedi_ladder.ladder.task import Kind
+from jedi_ladder.ladder.thinking import split_thinking
+
+_REFUSAL = re.compile(
+    r"\b(?:can ?not|can['’]t|unable to|(?:not |im)possible to|won['’]t|not able to) (?:be )?"
+    r"(?:answer|determin|solv|help|assist|provid|calculat|comput|say|tell)"
+    r"|\bI (?:do not|don['’]t) know|\b(?:not enough|insufficient|need more) information|\bI['’ a]+m not sure",
+    re.I,
+)
+_UNFINISHED = re.compile(r"(?:[,=+(\\:]|\s(?:[-*/×]|the|of|to|and|is|we|so|then|by|that|with))\Z")
+_COURTESY = re.compile(
+    r"\W*(?:let me know|I hope|hope (?:this|that)|feel free|would you like|note\b|check|verif)|.*✓", re.I
+)
+_BULLET = re.compile(r"(?<=\n) *+(?:[-*]|\d+[.)]) +")
+_CONCLUSION = re.compile(r"\W*(?:therefore|thus|hence|so|in conclusion)\b", re.I)
+
+
+def _is_unfinished(text: str) -> bool:
+    """Whether the reply stops on a word that needs another, or a long paragraph stops in mid-sentence."""
+    paragraph = text.rpartition("\n")[2]
+    return bool(_UNFINISHED.search(text[-10:])) or (len(paragraph) > 300 and paragraph[-1].isalpha())
+
+
+def _unmarked(text: str, kind: Kind) -> Iterator[Statement]:
+    """Where to look in a reply that marks no answer: its last sentences, or a first that gives it away."""
+    ending = [
+        s
+        for s in sentences(_BULLET.sub("", text[-LONGEST:]))
+        if re.search(r"\w", s) and not _COURTESY.match(s)
+    ]
+    ending = [sentence for sentence in ending if not sentence.startswith("```")] or sentences(text[:LONGEST])
+    opening = sentences(text[:LONGEST])[:1]
+    if not ending or is_json(text) or _is_unfinished(text):
+        return
+    concluded = _CONCLUSION.match(ending[-1])
+    if _REFUSAL.search(ending[-1]) or (not concluded and _REFUSAL.search(opening[0])):
+        return
+    if not concluded and len(ending) > 1 and _leads_with_answer(opening[0], ending[-1], kind):
+        yield Statement(opening[0], "closing")
+    yield from (Statement(sentence, "closing") for sentence in ending[:-4:-1])
+
+
+def _leads_with_answer(first: str, last: str, kind: Kind) -> bool:
+    if kind == "exact":
+        # A fact comes first and its background after it. Working ends in a value or a line of its own.
+        is_preamble = re.search(
+            r"(?i)^\W*(?:let|first|to|we|sure|okay|step|the (?:function|code))\b|:\W*$|^`", first
+        )
+        return (
+            not is_preamble
+            and len(last.split()) > 3
+            and not re.search(r"`|==|\b(?:returns?|output|result)", last)
+        )
+    if kind == "mc":
+        return bool(re.match(r"\W*[A-Z](?:\W*$|[.)])", first)) and not re.match(r"\W*[A-Z][.)]", last)
+    return bool(re.fullmatch(r"[*$]*-?[\d,./]+%?[*$]*\.?", first)) and first != "1."
+
+
+def read(statement: Statement, kind: Kind, prompt: str = "") -> str | None:
+    """The answer of this kind that one statement holds."""
+    if kind == "mc":
+        return read_choice(statement, read_options(prompt))
+    if kind == "exact":
+        return read_exact(statement)
+    value = read_value(statement, symbolic=kind == "math", prompt=prompt)
+    if value is None and kind == "math" and statement.form != "closing":
+        # Some answers in mathematics are words: "even", "no solution", a name.
+        words = plain_math(statement.text).rstrip(". ")
+        return words if words and (statement.binding or len(words.split()) < 3) else None
+    return value
+
+
+def find_answer(reply: str, kind: Kind, prompt: str = "") -> Statement | None:
+    """The final answer, with the form in which the reply gave it."""
+    if kind in ("code", "open"):
+        return None
+    text = split_thinking(reply)[1].replace("\r\n", "\n").strip()
+    for statement in statements(text, latex=kind != "exact"):
+        is_quoted = statement.form == "string" or statement.text.startswith(("'", '"', "`", "["))
+        if not is_quoted and _REFUSAL.search("".join(sentences(statement.text)[:1])[:60]):
+            return None
+        if (answer := read(statement, kind, prompt)) is not None:
+            return replace(statement, text=answer)
+        if statement.binding:
+            return None
+    answers = (read(statement, kind, prompt) for statement in _unmarked(text, kind))
+    return next((Statement(answer, "closing") for answer in answers if answer is not None), None)
+
+
+def extract_answer(reply: str, kind: Kind, prompt: str = "") -> str | None:
+    """The final answer in a short standard form, or None if there is none, as for `code` and `open`."""
+    found = find_answer(reply, kind, prompt)
+    return found.text if found else None
