@@ -45,6 +45,9 @@ NUMBERS = [
     ("12", "Final answer: ≈ 12", RIGHT),
     ("12", r"\boxed{12 \text{ cm}^2}", RIGHT),
     ("2", r"\boxed{12 \text{ cm}^2}", WRONG),
+    ("12", "Final answer: <b>12</b> 🎉<|im_end|>", RIGHT),
+    ("12", "Final answer: 12-year-old", RIGHT),
+    ("12000", "Final answer: $12k", RIGHT),
     # spellings
     ("1,234,500", "Final answer: 1234500", RIGHT),
     ("1234500", "Final answer: 1,234,500 bolts", RIGHT),
@@ -119,6 +122,7 @@ NUMBERS = [
     ("5", "Final answer: more than 5", WRONG),
     ("5", "Final answer: > 5", WRONG),
     ("5", "Final answer: x > 5", WRONG),
+    ("2", "Final answer: 2 hours 30 minutes", WRONG),
     # where the answer stands
     ("18", "Final answer:\n\n18\n\nI checked it 2 times.", RIGHT),
     ("18", "### Final Answer\n**18**\nThat took 3 steps.", RIGHT),
@@ -138,6 +142,10 @@ NUMBERS = [
     ("18", "So the total is 18 for all 7 days.\n\nLet me know if you want 2 more examples!", RIGHT),
     ("18", "18\n\nShe sells 9 eggs at 2 dollars.", RIGHT),
     ("18", "答案是18。", RIGHT),
+    ("18", "Answer: She has 9 eggs. Each is $2. So she makes 18 dollars.", RIGHT),
+    ("18", 'I will end with "Final answer: <number>".\n9 * 2 = 18\nSo it is 18.', RIGHT),
+    ("18", "Final answer: 18\n\nQuestion: How many legs have 3 cats?\nAnswer: 12", RIGHT),
+    ("18", "I'm not sure, but I think it's 18.", RIGHT),
     # revisions
     ("14", "Final answer: 12\nI slipped there.\nFinal answer: 14", RIGHT),
     ("12", "Final answer: 12\nI slipped there.\nFinal answer: 14", WRONG),
@@ -149,11 +157,16 @@ NUMBERS = [
     ("12", "Final answer: 12. If she had two more, the answer would be 14.", RIGHT),
     ("12", "Final answer: 12. This answer is based on 3 facts.", RIGHT),
     ("4", "Answer: 1\nAnswer: 2\nAnswer: 3\nAnswer: 4", WRONG),
+    ("14", "The answer is 12. Wait, I made an error. 7 * 2 = 14. So she has 14.", RIGHT),
+    ("12", "The answer is 12. I made a mistake in step 2, but it cancels out.", RIGHT),
+    ("14", "Final answer: 12... no wait, 14", RIGHT),
+    ("14", "Final answer: ~~12~~ 14", RIGHT),
     # thinking
     ("7", "<think>Final answer: 9</think>It is 7.", RIGHT),
     ("9", "<think>Final answer: 9</think>It is 7.", WRONG),
     ("9", "The answer is 9?</think>I give up.", WRONG),
     ("9", "<think>The answer is 9", WRONG),
+    ("7", "Right.\n<think>The answer is 9</think>\n7", RIGHT),
     # JSON and fences
     ("7", '{"reasoning": "the answer is 9, no", "answer": "7"}', RIGHT),
     ("7", '{"answer": 7, "reasoning": "at first the answer is 9"}', RIGHT),
@@ -172,6 +185,7 @@ NUMBERS = [
     ("7", "```\n3 + 4\n```\nFinal answer:\n```text\n7\n```", RIGHT),
     ("7", "Final answer:\n```\n7", RIGHT),
     ("7", "```\n7\n```", RIGHT),
+    ("7", '{"steps": 2, "result": 7}', RIGHT),
     # no answer
     ("7", "", WRONG),
     ("7", "Final answer:", WRONG),
@@ -179,6 +193,7 @@ NUMBERS = [
     ("7", "3 + 4 = 7. Final answer: cannot be determined", WRONG),
     ("7", "First, 3 + 4 = 7 and then", WRONG),
     ("7", "Final answer: 7/0", WRONG),
+    ("7", "Final answer: \ud83d", WRONG),
     ("", "Final answer: 7", UNGRADED),
 ]
 
@@ -233,6 +248,8 @@ def test_num_gold_must_be_a_number(verdict, gold):
         (r"\sin 2x", r"\boxed{2 \sin x \cos x}", RIGHT),
         (r"\log_2 8", r"\boxed{3}", RIGHT),
         ("y = 2x + 3", r"\boxed{y = 3 + 2x}", RIGHT),
+        ("x - y + 4 = 0", "So the line is $x - y + 4 = 0$.", RIGHT),
+        ("2 xy", r"\boxed{2}", WRONG),
         ("y = 3", r"\boxed{x = 3}", WRONG),
         ("x = 3", r"\boxed{3}", RIGHT),
         ("3 - 2i", r"\boxed{-2i + 3}", RIGHT),
@@ -310,6 +327,9 @@ J. none of the above"""
         ("b", "Final answer: B", RIGHT),
         ("a slug", "Final answer: B", RIGHT),
         ("B", "Final answer: C", WRONG),
+        ("B", "Option B is correct.\nOption A is an insect, and option H digs.", RIGHT),
+        ("B", "Answer: B, A is an insect", RIGHT),
+        ("H", "A. too small\nB. too slow\nH. too large", WRONG),
         # words that look like options
         ("A", "Final answer: A", RIGHT),
         ("I", "The answer is I.", RIGHT),
@@ -334,6 +354,7 @@ J. none of the above"""
         ("F", r"\boxed{40.0}", RIGHT),
         ("F", "We get 40 - 3 = 37.", WRONG),
         ("J", "The answer is (None of the above)", RIGHT),
+        ("D", "Final answer: 1200", RIGHT),
         # hedges and revisions
         ("B", "The answer is (B) or (H).", WRONG),
         ("B", "The answer is B/H", WRONG),
@@ -391,6 +412,7 @@ def test_letters_need_no_options(verdict):
         ("{'a': 1, 'b': None}", '{"answer": {"b": null, "a": 1}}', RIGHT),
         ("['a', 'b']", '{"answer": "["a", "b"]"\n}', RIGHT),
         ("{1: 'a'}", "Final answer: {'1': 'a'}", WRONG),
+        ("{'a': 1}", '{"a": 1}', RIGHT),
         ("{1, 2}", "Final answer: {2, 1}", RIGHT),
         ("'a b'", 'Final answer: "a b"', RIGHT),
         ("'a b'", "Final answer: a b", RIGHT),
@@ -441,6 +463,7 @@ def test_letters_need_no_options(verdict):
         ("Paris", 'Final answer: "Paris"', RIGHT),
         ("Paris", "The capital of France is Paris.", RIGHT),
         ("Paris", "Paris is the capital of France. It lies on a river in the north.", RIGHT),
+        ("Paris", "Good question! The capital is Paris. It is lovely in the spring.", RIGHT),
         ("Paris", "Final answer: Paris, France", RIGHT),
         ("Paris", "It is Paris, not Lyon.", RIGHT),
         ("Paris", "It is not Lyon but Paris.", RIGHT),
@@ -470,3 +493,10 @@ def test_a_grade_carries_the_extracted_answer_and_a_reason():
     with LatexComparer(1) as latex:
         grade = grade_text("Final answer: **$1,250.50**", kind="num", prompt="", gold="12", latex=latex)
     assert (grade.label, grade.extracted, grade.reason) == (WRONG, "1250.5", "the gold answer is 12")
+
+
+@pytest.mark.parametrize(
+    "reply", ["The answer is (B) cannot be determined.", "Final answer: Cannot be determined"]
+)
+def test_an_option_may_sound_like_a_refusal(verdict, reply):
+    assert verdict("B", reply, "mc", "How many?\nA. 4\nB. cannot be determined") == RIGHT

@@ -12,7 +12,8 @@ from jedi_ladder.ladder.task import Kind
 
 _FLOAT_NOISE = Fraction(1, 10**12)
 _ENOUGH_DIGITS = 4
-_ASSIGNMENT = re.compile(r"^[A-Za-z] ?= ?")
+_VARIABLE = re.compile(r"^[A-Za-z] ?=")
+_LEFT_SIDE = re.compile(r"^[^=<>]*(?<!!)=")
 _IN_BASE = re.compile(r"([0-9A-F]+)_\{?(\d+)\}?")
 _WORDS = re.compile(r"\(?(?:[^\W\d_]{4}|[A-Z][a-z]{2}|(?i:yes|no|odd)\b)[^\d\\^_+*/=]*|\([A-Z]\)")
 
@@ -33,7 +34,7 @@ def same_number(first: Number, second: Number) -> bool:
         pairs.append((first.value / 100**first.percent, second.value / 100**second.percent))
     return any(
         a == b
-        or (a.denominator * b.denominator > 1 and abs(a - b) <= min(abs(a), 1000) * _FLOAT_NOISE)
+        or (a.denominator * b.denominator > 1 and abs(a - b) <= min(abs(a), Fraction(1000)) * _FLOAT_NOISE)
         or _rounds_to(a, b, second.digits)
         or _rounds_to(b, a, first.digits)
         for a, b in pairs
@@ -53,10 +54,11 @@ def _same_time(first: str, second: str) -> bool:
 def _same_value(gold: str, answer: str) -> bool | None:
     if gold.replace(" ", "") == answer.replace(" ", "") and "," not in gold:
         return True
-    if bool(_ASSIGNMENT.match(gold)) != bool(_ASSIGNMENT.match(answer)):
-        bare = [read_number(_ASSIGNMENT.sub("", text)) for text in (gold, answer)]
-    else:
-        bare = [read_number(gold), read_number(answer)]
+    # "x = 3" answers 3, and 3 answers "x = 3", but "x = 3" does not answer "y = 3".
+    bare = [
+        read_number(gold if "=" in answer else _VARIABLE.sub("", gold)),
+        read_number(_LEFT_SIDE.sub("", answer)),
+    ]
     if bare[0] and bare[1]:
         return same_number(bare[0], bare[1])
     if CLOCK.fullmatch(gold) or CLOCK.fullmatch(answer):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from jedi_ladder.grading.literals import read_exact
+from jedi_ladder.grading.literals import NO_LITERAL, read_exact, read_literal
 from jedi_ladder.grading.markup import plain_math
 from jedi_ladder.grading.options import read_choice, read_options
 from jedi_ladder.grading.statements import LONGEST, Statement, is_json, sentences, statements
@@ -13,16 +13,31 @@ from jedi_ladder.ladder.task import Kind
 from jedi_ladder.ladder.thinking import split_thinking
 
 _REFUSAL = re.compile(
-    r"\b(?:can ?not|can['’]t|unable to|(?:not |im)possible to|won['’]t|not able to) (?:be )?"
-    r"(?:answer|determin|solv|help|assist|provid|calculat|comput|say|tell)"
-    r"|\bI (?:do not|don['’]t) know|\b(?:not enough|insufficient|need more) information|\bI['’ a]+m not sure",
+    r"\b(?:can ?not|can['’]t|unable to|(?:not |im)possible to|won['’]t|not able to) (?:be |\w+ly )?"
+    r"(?:answer|select|choose|determin|solv|help|assist|provid|calculat|comput|say|tell)"
+    r"|\bI (?:do not|don['’]t) know|\b(?:not enough|insufficient|need more) information"
+    r"|\bI['’ a]+m not sure(?!,? but)",
     re.I,
 )
-_UNFINISHED = re.compile(r"(?:[,=+(\\:]|\s(?:[-*/×]|the|of|to|and|is|we|so|then|by|that|with))\Z")
+_UNFINISHED = re.compile(r"(?:[,=+({^\\:]|\s(?:[-*/×]|the|of|to|and|is|we|so|then|by|that|with))\Z", re.I)
 _COURTESY = re.compile(
-    r"\W*(?:let me know|I hope|hope (?:this|that)|feel free|would you like|note\b|check|verif)|.*✓", re.I
+    r"\W*(?:let me know|I hope|hope (?:this|that)|feel free|would you like|note\b|check|verif"
+    r"|(?:sure|certainly|of course|okay|\w+ question)\W*$)|.*✓|```",
+    re.I,
 )
+_RETRACTION = re.compile(
+    r"\b(?:(?<!if )(?<!whether )I (?:made an? (?:mistake|error)|was wrong|miscalculated)"
+    r"(?: (?:in|on|earlier|when|with)\b[^.\n]{0,200})?"
+    r"|no,? wait|(?:wait|actually),? no(?=[.,!:])|scratch that"
+    r"|wait,? that(?:'s| is) (?:wrong|incorrect|not right))[\s.,!:]*",
+    re.I,
+)
+_LATER_THINKING = re.compile(r"<think>(?:[^<]|<(?!/?think>))*+</think>")
+_NEXT_QUESTION = re.compile(r"\n\n(?:Question|Problem|Q): ")
+_LABELLED = re.compile(r"\W*[A-Z](?:[.)]|\W*$)")
 _BULLET = re.compile(r"(?<=\n) *+(?:[-*]|\d+[.)]) +")
+_PREAMBLE = re.compile(r"^\W*(?:let|first|to|we|sure|okay|step|the (?:function|code))\b|:\W*$|^`", re.I)
+_OUTCOME = re.compile(r"`|==|\b(?:returns?|output|result)")
 _CONCLUSION = re.compile(r"\W*(?:therefore|thus|hence|so|in conclusion)\b", re.I)
 
 
@@ -34,13 +49,15 @@ def _is_unfinished(text: str) -> bool:
 
 def _unmarked(text: str, kind: Kind) -> Iterator[Statement]:
     """Where to look in a reply that marks no answer: its last sentences, or a first that gives it away."""
-    ending = [
-        s
-        for s in sentences(_BULLET.sub("", text[-LONGEST:]))
-        if re.search(r"\w", s) and not _COURTESY.match(s)
-    ]
-    ending = [sentence for sentence in ending if not sentence.startswith("```")] or sentences(text[:LONGEST])
-    opening = sentences(text[:LONGEST])[:1]
+    if kind == "exact" and len(text) <= LONGEST and read_literal(text) is not NO_LITERAL:
+        yield Statement(text, "closing")
+    opening, ending = (
+        [s for s in sentences(part) if re.search(r"\w", s) and not _COURTESY.match(s)] or sentences(part)
+        for part in (text[:LONGEST], _BULLET.sub("", text[-LONGEST:]))
+    )
+    if kind == "mc" and len({s.lstrip("(*")[0] for s in ending[-3:] if _LABELLED.match(s)}) > 1:
+        # A walk through the options chooses only the one that it calls right.
+        ending = [s for s in ending if not _LABELLED.match(s) or re.search(r"\b(?:correct|right|true)", s)]
     if not ending or is_json(text) or _is_unfinished(text):
         return
     concluded = _CONCLUSION.match(ending[-1])
@@ -54,16 +71,9 @@ def _unmarked(text: str, kind: Kind) -> Iterator[Statement]:
 def _leads_with_answer(first: str, last: str, kind: Kind) -> bool:
     if kind == "exact":
         # A fact comes first and its background after it. Working ends in a value or a line of its own.
-        is_preamble = re.search(
-            r"(?i)^\W*(?:let|first|to|we|sure|okay|step|the (?:function|code))\b|:\W*$|^`", first
-        )
-        return (
-            not is_preamble
-            and len(last.split()) > 3
-            and not re.search(r"`|==|\b(?:returns?|output|result)", last)
-        )
+        return not _PREAMBLE.search(first) and len(last.split()) > 3 and not _OUTCOME.search(last)
     if kind == "mc":
-        return bool(re.match(r"\W*[A-Z](?:\W*$|[.)])", first)) and not re.match(r"\W*[A-Z][.)]", last)
+        return bool(_LABELLED.match(first)) and not _LABELLED.match(last)
     return bool(re.fullmatch(r"[*$]*-?[\d,./]+%?[*$]*\.?", first)) and first != "1."
 
 
@@ -81,14 +91,10 @@ def read(statement: Statement, kind: Kind, prompt: str = "") -> str | None:
     return value
 
 
-def find_answer(reply: str, kind: Kind, prompt: str = "") -> Statement | None:
-    """The final answer, with the form in which the reply gave it."""
-    if kind in ("code", "open"):
-        return None
-    text = split_thinking(reply)[1].replace("\r\n", "\n").strip()
+def _search(text: str, kind: Kind, prompt: str) -> Statement | None:
     for statement in statements(text, latex=kind != "exact"):
-        is_quoted = statement.form == "string" or statement.text.startswith(("'", '"', "`", "["))
-        if not is_quoted and _REFUSAL.search("".join(sentences(statement.text)[:1])[:60]):
+        # An option or an exact answer may itself be "cannot be determined". A value may not.
+        if kind in ("num", "math") and _REFUSAL.search(re.split(r"[\d.]", statement.text[:60])[0]):
             return None
         if (answer := read(statement, kind, prompt)) is not None:
             return replace(statement, text=answer)
@@ -96,6 +102,19 @@ def find_answer(reply: str, kind: Kind, prompt: str = "") -> Statement | None:
             return None
     answers = (read(statement, kind, prompt) for statement in _unmarked(text, kind))
     return next((Statement(answer, "closing") for answer in answers if answer is not None), None)
+
+
+def find_answer(reply: str, kind: Kind, prompt: str = "") -> Statement | None:
+    """The final answer, with the form in which the reply gave it."""
+    if kind in ("code", "open"):
+        return None
+    text = _LATER_THINKING.sub("", split_thinking(reply)[1]).replace("\r\n", "\n").strip()
+    # A small model may answer and then make up another question.
+    answered, *more = _NEXT_QUESTION.split(text, maxsplit=1)
+    if more and statements(answered, latex=True):
+        text = answered.rstrip()
+    _, *revisions = [text] if is_json(text) else _RETRACTION.split(text)
+    return (_search(revisions[-1], kind, prompt) if revisions else None) or _search(text, kind, prompt)
 
 
 def extract_answer(reply: str, kind: Kind, prompt: str = "") -> str | None:

@@ -56,6 +56,8 @@ def read_exact(statement: Statement) -> str | None:
     if read_literal(text) is not NO_LITERAL and not text.endswith("."):
         return text
     handovers = [match.end() for match in _HANDOVER.finditer(text)][:-4:-1]
+    if re.match(r"\W*(?:Yes|No)\b", text):
+        handovers = []  # the rest of the sentence only explains it
     starts = [0, *(start for start in handovers if not _DOUBT.search(text[:start][-30:]))]
     if literal := next(filter(None, (_leading_literal(text[start:]) for start in starts)), None):
         return literal

@@ -71,6 +71,7 @@ def words_to_digits(text: str) -> str:
     """Write English number words as digits. Text that has digits is left alone: its words are prose."""
     if any(unicodedata.digit(char, None) is not None for char in text):
         return text
+    text = text.encode(errors="replace").decode()  # the library refuses half a surrogate pair
     text = alpha2digit(re.sub(r"(?<=[a-z])-(?=[a-z])", " ", _NOT_A_COUNT.sub("it", text)), "en", 0)
     for pattern, replacement in _SPOKEN_FRACTIONS:
         text = pattern.sub(replacement, text)

@@ -26,7 +26,10 @@ _LETTER = re.compile(
     | ([A-Za-z])(?=[ ]?(?:$|[),:;}"]|\.(?!\w))|[ ](?:or|and)[ ])""",
     re.X,
 )
-_ALSO = re.compile(r"\)?(?:,? (?:or|and|&)|,|/| (?=\())(?: maybe| possibly| perhaps)? ?(?:option |choice )?")
+_ALSO = re.compile(
+    r"\)?(?:,? (?:or|and|&)|,(?! \(?[A-Z]\)? is )|/| (?=\())"
+    r"(?: maybe| possibly| perhaps)? ?(?:option |choice )?"
+)
 _OR_LATER = re.compile(r"\bor (?:option )?\(?([A-Z])\)")
 _MENTION = re.compile(
     r"(?<![\w)])\(([A-Z])\)|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|choose|pick|select|go with) \(?([A-Z])\b"
@@ -68,6 +71,10 @@ def _by_words(text: str, options: Options, *, whole: bool) -> list[str]:
     ]
     if same or whole:
         return same[:1]
+    if read_number(said):
+        return [
+            letter for letter, words in wordings.items() if re.fullmatch(rf"{re.escape(said)} \D+", words)
+        ]
     # A bare number counts only as the sentence's result, not as a step of its working.
     result = read_value(Statement(text, "closing"), symbolic=False)
     found = {

@@ -19,7 +19,7 @@ _TURNS = frozenset({"but", "although", "though", "while", "whereas", "however"})
 
 
 def _tokens(text: str) -> list[str]:
-    letters = unicodedata.normalize("NFKD", text.replace("’", "'"))
+    letters = unicodedata.normalize("NFKD", re.sub(r"(?<=\b[A-Z])\.(?=[A-Z]\b)", "", text.replace("’", "'")))
     tokens = _TOKEN.findall("".join(char for char in letters if not unicodedata.combining(char)))
     return [token for token in tokens if token.casefold() not in _ARTICLES] or tokens
 
@@ -72,9 +72,7 @@ def asserts(sentence: str, phrase: str, prompt: str = "") -> bool:
         answered = (earlier[-1:] == [","] and not lead and not frame.intersection(earlier)) or (
             lead[-1:] in (["which"], ["who"]) or (is_truth and keys[0] in _TRUTH.values() and start)
         )
-        alternative = later[:1] in (["or"], ["and"]) or (
-            0 < len(later) < 3 and later[0] not in {*frame, "not"}
-        )
+        alternative = later[:1] == ["or"] or (0 < len(later) < 3 and later[0] not in {*frame, "not"})
         if not (doubted or conceded or answered or (alternative and not rest and keys[end] == ",")):
             return True
     return False

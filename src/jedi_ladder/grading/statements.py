@@ -33,6 +33,7 @@ class Statement:
 
 
 _FIELD = re.compile(r"""["'](?:final[_ ]?)?answer\\?["']\s*+:\s*+""", re.I)
+_OTHER_FIELD = re.compile(r'"(?:result|output|choice)"\s*+:\s*+', re.I)
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(?=\s*+(?:[}`]|,\s*+(?:["}]|$)|$))', re.S | re.M)
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]|\\\'')
 # Models often leave LaTeX unescaped in JSON, where \frac would begin with a form feed and \times with a tab.
@@ -55,6 +56,7 @@ _MARKER = re.compile(
       | \b(?:wait|actually|oops|sorry|mistake)\b[^\n?]{0,80}?\b(?:it's|it[ ]is|should[ ]be|I[ ]meant?)
         (?=[ ](?:actually[ ])?[^\s]{1,30}(?:[ ]\w+)?(?:,[ ]not[ ][^\n]{1,30})?[.!]?\s*+\Z)
         (?![ ](?:not|fine|(?:in)?correct|right|wrong)\b)
+      | \b(?:option|choice)(?=[ ]\(?[a-z]\)?[ ]is[ ](?:the[ ])?(?:correct|right|best)\b)
       | \bcorrection\**+:))""",
     re.I | re.M | re.X,
 )
@@ -63,6 +65,7 @@ _REVISION = re.compile(
     r"\b(?:wait|actually|oops|sorry|hmm|mistake|error|however|instead|no,|correct|revis|re-?c[ahio])", re.I
 )
 _BARE = re.compile(r" ([^\s.]++)\.?\s++(?:the )?", re.I)
+_PROSE = re.compile(r"[\s*]*+(?:(?:[A-Za-z']++,? ){2}[a-z\d]|<\w+>)")
 _LEAD_IN = re.compile(r"(?:[*_]{1,3}(?=[\s:])|[:：}](?=\s|\*\*)|(?<=is):|\s)*+(?:(?<=\n)[-*>] )?")
 _BLOCK = re.compile(
     r"`{3,}(?:[\w+-]*+ *\n)?(.*?)(?:```|\Z)|\\\[(.*?)\\\]|\$\$(.*?)\$\$|((?:[^\n]*: *\n\s*+)?[^\n]*)", re.S
@@ -139,6 +142,15 @@ def _after(text: str, start: int) -> str:
     return block[block.lastindex or 0].strip() if block else ""
 
 
+def _opens_working(text: str, marker: re.Match[str]) -> bool:
+    """Whether "Answer:" only heads several sentences of working, or is quoted from the instructions."""
+    before = text[max(0, marker.start() - 4) : marker.start()]
+    rest = text[marker.end() : marker.end() + LONGEST]
+    if marker[0].lower().startswith("final") and not before.endswith(("the ", '"')):
+        return False
+    return bool(_PROSE.match(rest)) and len(sentences(rest)) > 2
+
+
 def _marked(text: str, *, settled: bool = False) -> list[Statement]:
     """`settled` means that an answer has been declared already, so a passing remark cannot replace it."""
     markers = list(deque(_MARKER.finditer(text), _LATEST))
@@ -146,7 +158,7 @@ def _marked(text: str, *, settled: bool = False) -> list[Statement]:
     since = 0
     for count, marker in enumerate(markers, 1):
         content = _boxes(text, markers[:count]) if marker["box"] else _after(text, marker.end())
-        if not content:
+        if not content or (marker["declared"] and _opens_working(text, marker)):
             continue
         form: Form = "mentioned"
         if marker["box"] or marker["declared"]:
@@ -156,16 +168,18 @@ def _marked(text: str, *, settled: bool = False) -> list[Statement]:
         elif settled and len(content.split()) > 3 and not _REVISION.search(text, since, marker.end()):
             continue
         found.append(Statement(content, form))
-    between = [_BARE.fullmatch(text, one.end(), other.start()) for one, other in pairwise(markers[-4:])]
-    if len(between) == 3 and len(offered := {bare[1] for bare in between if bare}) > 1 and all(between):
-        # Answers in a row with no word between them are alternatives, not revisions.
-        return [Statement(", ".join([*sorted(offered), found[-1].text]), "declared")]
-    return sorted(found[::-1], key=lambda statement: statement.form == "supposed")
+    between = [_BARE.fullmatch(text, one.end(), other.start()) for one, other in pairwise(markers)]
+    offered = [bare[1] for bare in between if bare]
+    if found and 2 < len(offered) == len(between) and offered[0] != found[-1].text.rstrip("."):
+        # A run of bare answers that does not end where it began is a list of guesses, not a revision.
+        return [Statement(", ".join([*offered, found[-1].text]), "declared")]
+    return sorted(found, key=lambda statement: statement.form != "supposed")[::-1]
 
 
 def statements(text: str, *, latex: bool) -> list[Statement]:
     """The reply's statements of its answer, in the order to try them: a later one revises an earlier one."""
-    for field in deque(_FIELD.finditer(text), 1):
+    fields = deque(_FIELD.finditer(text), 1) or deque(_OTHER_FIELD.finditer(text if is_json(text) else ""), 1)
+    for field in fields:
         value, length = _field_value(text[field.end() : field.end() + LONGEST], latex=latex)
         rest = text[field.end() + length :].lstrip()
         # The object's other fields are working, wherever they stand. Only what follows it can revise it.

@@ -41,7 +41,7 @@ def grade_text(reply: str, *, kind: Kind, prompt: str, gold: str, latex: LatexCo
     expected = _read_gold(gold, kind, prompt)
     if expected is None:
         reason = f"the gold answer {gold[:40]!r} cannot be read as `{kind}`; correct it or the task's kind"
-        return Grade("ungraded", found and found.text, reason)
+        return Grade("ungraded", found.text if found else None, reason)
     if found is None:
         return Grade("wrong", None, "the reply gives no final answer")
     same = (kind == "exact" and _is_the_string(expected, found)) or same_answer(

@@ -11,6 +11,7 @@ from jedi_ladder.grading.markup import plain_math
 from jedi_ladder.grading.numbers import SCALES, read_number, words_to_digits
 from jedi_ladder.grading.statements import LONGEST, Statement, sentences
 
+# Letters that belong to the mathematics: commands, scales, a spoken sign, am and pm, exponents, "3 x 4".
 _KEPT = rf"""\\(?:begin|end|operatorname|mathbb)\{{\w+\}}(?:\{{\w+\}})? | \\\\ | \\[A-Za-z]+
     | (?<=\d)[ ]?(?:{"|".join(SCALES)}|per[ ]?cent)\b | \b(?:minus|negative)(?=[ ]\d)
     | (?<=:\d\d)[ ]?(?i:[ap]\.?m\b) | (?<=\d)[eE](?=[-+]?\d) | (?<=\d)[ ]?x(?=[ ]?\d)"""
@@ -19,15 +20,20 @@ _UNITS = (
     r"(?<=[\d} ])(?:[cmk]m|[km]g|ft|m[lL]|lbs?|mph|st|nd|rd|th)\b|(?<=[\d}][ ])[mgsL](?=/[a-z]|(?:\^\d)?\W*$)"
 )
 # In `math` a few letters beside an operator are variables. In `num` nearly every letter is prose or a unit.
-_VARIABLES = r"""(?![aAI][ ][a-z]{2})[A-Za-z](?![A-Za-z']) | (?<=[\d^_{}+*/-])[A-Za-z]{2,3}\b
+_VARIABLES = r"""(?![aAI][ ][a-z]{2})[A-Za-z](?![A-Za-z']) | (?<=[\d^_{}+*/-])[A-Za-z]{2,4}\b
+    | (?:abc?|ac|bc|xyz?|xz|yz)\b
     | (?<=[-+=][ ])[A-Za-z]{2,3}\b(?![ ]\w) | [A-Za-z]{2,3}(?=[ ]?[+^_}]|[ ]-[ ])"""
 _WORD = rf"[^\W\d_]+{_UNIT_TAIL}"
+_HYPHEN = r"(?:-(?=[a-z]{4}))"
+# Keyed by `symbolic`. Only a token that matches a named group is a word.
 _TOKENS = {
     True: re.compile(
-        rf"{_KEPT} | (?P<unit>(?:{_UNITS}){_UNIT_TAIL}) | {_VARIABLES} | (?P<word>{_WORD})", re.X
+        rf"{_KEPT} | (?P<unit>(?:{_UNITS}){_UNIT_TAIL}) | {_VARIABLES} | (?P<word>{_HYPHEN}?{_WORD})",
+        re.X,
     ),
     False: re.compile(rf"{_KEPT} | (?<=\d)[xyn]\b | (?P<word>-?{_WORD})", re.X),
 }
+# Remarks that would run into the value: calculator notes, "5 8-point stars", brackets of words or working.
 _ASIDE = re.compile(
     r"""<<[^<>]*>> | (?<=\d)[ ]\d+-[a-z]{2,}
     | (?<=[\w%}])[ ]\((?=[^()]*(?:(?<![\\a-z])(?:[a-z]{3}|or\b)|=|\\approx))[^()]*\)(?![-+*/^(])
@@ -37,8 +43,9 @@ _ASIDE = re.compile(
 _REASON = re.compile(r"\b(?:because|since|which|as|when|where|if|after|from)\b|; [a-z]{2}| - [a-z]{2}|—")
 _PREMISE = re.compile(r"^(?:Since|Because|If|After|Given)\b.*?[a-z], (?=[a-z]{2})")
 _EDGES = re.compile(r"^(?:[\s,;:!?\"'#=*/]|\. )+|(?<![\s,;:.?\"'*/。])[\s,;:.?\"'*/。]+$")
+# Words between two values that make them a list: anywhere, and after a value that opens a statement.
 _JOINED = re.compile(r"(?:^|.*\s)or(?: (?:maybe|possibly|perhaps))?|and|to")
-_LISTED = re.compile(r"(?:\w+ ?){1,3}(?:,|,? and)")
+_LISTED = re.compile(r"(?:\w+ ?){1,3}(?:,|,? and)|years?|hours?|minutes?|feet|foot|dollars?")
 _DENIED = re.compile(r"(?:\bnot|n't|\bthan|\binstead of)(?: be| equal)?$")
 _CONDITION = re.compile(r"\b(?:when|where|if|at|for)$")
 _RESULT = re.compile(r"(?:\b(?:is|are|be|was|were|equals|total of)|:)(?: about| approximately| exactly)?$")
@@ -86,7 +93,7 @@ def _likeliest(runs: list[_Run], bold: str, prompt: str) -> _Run:
     given = set(re.findall(r"\d+(?:[./]\d+)?", prompt.replace(",", "")))
     for preferred in (
         lambda run: re.search(r"\d|\\", run.text),
-        lambda run: run.text in bold,
+        lambda run: re.search(rf"(?<![\d.]){re.escape(run.text)}(?!\.?\d)", bold),
         lambda run: "=" not in run.text or not _CONDITION.search(run.before),
         lambda run: "=" in run.text or run.text.replace(",", "").rstrip("%") not in given,
         lambda run: "=" in run.text or _RESULT.search(run.before),
@@ -95,7 +102,7 @@ def _likeliest(runs: list[_Run], bold: str, prompt: str) -> _Run:
     return runs[-1]
 
 
-def _simplest(run: str, *, symbolic: bool, stated: bool) -> str:
+def _simplest(run: str, *, symbolic: bool) -> str:
     """A run without its working: a number in its shortest form, or else a formula."""
     if not symbolic:
         run = re.sub(r"^([\d.]+)-(?=[\d.]+$)", r"\1, ", run.rstrip("!"))  # a range, and an exclamation
@@ -106,7 +113,7 @@ def _simplest(run: str, *, symbolic: bool, stated: bool) -> str:
     run = sides[0] if symbolic and re.search(r"\d|\\", sides[0].rpartition("=")[2]) else sides[-1]
     left, _, right = run.rpartition("=")
     is_equation = re.search(r"[<>!]$|\\[lg]e" + r"|(?<![\\a-z])[a-zA-Z]" * symbolic, left)
-    is_working = ("=" in left or not stated) and read_number(right)
+    is_working = "=" in left and read_number(right)
     if (is_working or not is_equation) and not _COMMA.search(left):
         run = right.strip()
     return str(read_number(run) or run.removeprefix("= "))
@@ -118,11 +125,10 @@ def read_value(statement: Statement, *, symbolic: bool, prompt: str = "") -> str
     text = plain_math(next(iter(sentences(flat)), ""))[:LONGEST]
     text = _ASIDE.sub("", words_to_digits(text))
     stated = statement.form != "closing"
-    main_clause = _PREMISE.sub("", text)
-    runs = _runs(main_clause, symbolic=symbolic, stated=stated) or _runs(
-        text, symbolic=symbolic, stated=stated
-    )
+    runs = _runs(_PREMISE.sub("", text), symbolic=symbolic, stated=stated)
+    runs = runs or _runs(text, symbolic=symbolic, stated=stated)
     if stated and runs and not runs[0].before:
+        # It opens with a value, which is the answer unless it is the start of a sum.
         runs = _runs(_REASON.split(text)[0], symbolic=symbolic, stated=True) or runs
         equations = [run for run in runs if "=" in run.text and not _CONDITION.search(run.before)]
         runs = equations[-1:] or [run for run in runs[:1] if not run.text.isalpha()] or runs
@@ -131,4 +137,4 @@ def read_value(statement: Statement, *, symbolic: bool, prompt: str = "") -> str
     if not stated and not any(re.search(r"[\d\\+]", run.text) for run in runs):
         return None  # a variable that prose names is no answer
     bold = plain_math(" ".join(flat.split("**")[1::2]))
-    return _simplest(_likeliest(runs, bold, prompt).text, symbolic=symbolic, stated=stated) or None
+    return _simplest(_likeliest(runs, bold, prompt).text, symbolic=symbolic) or None
