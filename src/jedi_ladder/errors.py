@@ -19,3 +19,16 @@ class VerifierError(JediError):
 
 class SandboxError(JediError):
     """The sandbox is missing or broke. This says nothing about the code that it was given."""
+
+
+class RungError(JediError):
+    """One rung gave no answer. `status` is its HTTP status, if it got that far."""
+
+    def __init__(self, message: str, status: int | None = None, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+    @property
+    def blames_request(self) -> bool:
+        return self.status in (400, 413, 422)
