@@ -55,11 +55,6 @@ class AsOrdinaryUser(Sandbox):
         return done.stdout, done.stderr
 
 
-@pytest.fixture(autouse=True)
-def no_default_daemon(monkeypatch, tmp_path):
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent")
-
-
 @pytest.fixture(scope="session")
 def docker_host():
     return os.environ.get("JEDI_TEST_DOCKER_HOST") or unavailable(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import orjson
 
@@ -11,6 +11,8 @@ from jedi_ladder.errors import InputError
 
 Kind = Literal["num", "math", "mc", "exact", "code", "open"]
 Json = Mapping[str, Any]
+
+CAP_FIELDS = ("max_completion_tokens", "max_tokens")
 
 _FINISHED = frozenset({"stop", "tool_calls", "function_call", "content_filter"})
 _STOP_ALIASES = frozenset({"end_turn", "eos", "eos_token", "stop_sequence", "complete"})
@@ -55,7 +57,9 @@ class Task:
     params: Json = field(default_factory=dict)
 
     @classmethod
-    def of(cls, question: str | Sequence[Json], kind: Kind | None = None, params: Json | None = None) -> "Task":
+    def of(
+        cls, question: str | Sequence[Json], kind: Kind | None = None, params: Json | None = None
+    ) -> "Task":
         """A task from a question or a list of chat messages, refused if there is nothing to answer."""
         messages = [{"role": "user", "content": question}] if isinstance(question, str) else question
         if not isinstance(messages, list | tuple) or not all(
@@ -65,10 +69,18 @@ class Task:
         contents = (message.get("content") for message in messages)
         if not any(content.strip() if isinstance(content, str) else content for content in contents):
             raise InputError("the question is empty; give some text to answer")
+        if kind not in (None, *get_args(Kind)):
+            raise InputError(f"the kind is {kind!r}; give one of {', '.join(get_args(Kind))}")
+        for name in CAP_FIELDS:
+            cap = (params or {}).get(name)
+            if cap is not None and (type(cap) is not int or cap < 1):
+                raise InputError(f"{name} is {cap!r}; give a whole number of 1 or more")
         try:
             orjson.dumps([messages, params])
         except orjson.JSONEncodeError as error:
-            raise InputError(f"the request cannot be sent as JSON ({error}); use plain UTF-8 text") from error
+            raise InputError(
+                f"the request cannot be sent as JSON ({error}); use UTF-8 text and less nesting"
+            ) from error
         return cls(messages, kind, params or {})
 
     @cached_property
@@ -82,7 +94,7 @@ class Task:
     @property
     def token_cap(self) -> int | None:
         """The client's own limit on output tokens, under either of its names."""
-        return self.params.get("max_completion_tokens") or self.params.get("max_tokens")
+        return next(filter(None, map(self.params.get, CAP_FIELDS)), None)
 
 
 @dataclass(frozen=True)
@@ -100,7 +112,8 @@ class Answer:
     model: str | None = None
     finish: str = "stop"
     tool_calls: Sequence[Json] = ()
-    usage: Usage = Usage()
+    refused: bool = False
+    usage: Usage = field(default_factory=Usage)
     completion: Json = field(default_factory=dict, repr=False)
 
     @cached_property

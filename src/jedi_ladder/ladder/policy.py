@@ -1,0 +1,59 @@
+"""The one acceptance rule."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from jedi_ladder.errors import InputError
+from jedi_ladder.ladder.task import Answer, Task
+
+DEFAULT_THRESHOLD = 0.7
+
+
+@dataclass(frozen=True)
+class Score:
+    """P(correct), with reasons that a person can read. A hard failure escalates at any threshold."""
+
+    p_correct: float
+    reasons: tuple[str, ...] = ()
+    hard_failure: bool = False
+
+
+class Verifier(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def score(self, task: Task, answer: Answer) -> Score:
+        """Score an answer without blocking the event loop, or raise `VerifierError`."""
+
+
+def hard_failure(answer: Answer) -> Score | None:
+    faults = {
+        "the answer is empty": not answer.shown,
+        "the answer was cut off": answer.cut_off,
+        "the model refused": answer.refused,
+    }
+    reasons = tuple(reason for reason, found in faults.items() if found)
+    return Score(0.0, reasons, hard_failure=True) if reasons else None
+
+
+async def assess(verifier: Verifier, task: Task, answer: Answer) -> Score:
+    return hard_failure(answer) or await verifier.score(task, answer)
+
+
+def accepts(score: Score, threshold: float) -> bool:
+    """A threshold of 1 accepts nothing, even where a probability has rounded up to 1."""
+    return not score.hard_failure and threshold < 1 and score.p_correct >= threshold
+
+
+def check_threshold(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InputError(f"the threshold is {value!r}; give a number from 0 to 1")
+    return float(value)
+
+
+def cut_at_client_cap(task: Task, answer: Answer | None) -> bool:
+    """Whether the client's own limit cut this answer, and not a context size or a dropped connection."""
+    if not (answer and answer.cut_off and task.token_cap):
+        return False
+    # Servers differ by a token or so in what they count, and an estimate by much more.
+    return answer.usage.output_tokens >= task.token_cap * (0.5 if answer.usage.estimated else 0.9)

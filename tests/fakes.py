@@ -1,0 +1,130 @@
+"""A scripted OpenAI-compatible server on loopback, and in-memory rungs and verifiers."""
+
+import json
+import socket
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from jedi_ladder.errors import VerifierError
+from jedi_ladder.ladder.policy import Score
+from jedi_ladder.ladder.task import Answer
+
+
+def completion(content, finish="stop", usage=(10, 20), **message):
+    counts = usage and {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": content, **message},
+        "finish_reason": finish,
+    }
+    return {
+        "id": "c1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "m",
+        "choices": [choice],
+        "usage": counts,
+    }
+
+
+@dataclass
+class Raw:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+class Upstream(ThreadingHTTPServer):
+    """`replies` maps a model to text, a body, a `Raw`, or a function of the request that gives one."""
+
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.replies, self.requests = {}, []
+        self.closing = threading.Event()
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def hang(self, request):
+        self.closing.wait(60)
+        return "too late"
+
+    def asked(self):
+        return [request["body"]["model"] for request in self.requests]
+
+    def handle_error(self, request, address):
+        pass  # a client that timed out has hung up
+
+    def close(self):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self.server.requests.append({"path": self.path, "headers": headers, "body": body})
+        reply = self.server.replies.get(body["model"], Raw({"error": {"message": "no such model"}}, 404))
+        reply = reply(body) if callable(reply) else reply
+        reply = completion(reply) if isinstance(reply, str) else reply
+        reply = reply if isinstance(reply, Raw) else Raw(reply)
+        data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        self.send_response(reply.status)
+        for name, value in {
+            "content-type": "application/json",
+            "content-length": len(data),
+            **reply.headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+def unlistened_socket():
+    """A loopback port that is ours, and refuses every connection."""
+    held = socket.socket()
+    held.bind(("127.0.0.1", 0))
+    return held
+
+
+class Scripted:
+    """A model that gives one answer, or raises one error."""
+
+    def __init__(self, reply):
+        self.reply, self.calls = Answer(reply) if isinstance(reply, str) else reply, 0
+
+    async def ask(self, task):
+        self.calls += 1
+        if isinstance(self.reply, Exception):
+            raise self.reply
+        return self.reply
+
+    async def aclose(self):
+        pass
+
+
+class ReadsTheScore:
+    """A verifier for answers that end with their own score."""
+
+    name = "scripted"
+
+    async def score(self, task, answer):
+        if answer.shown == "unscorable":
+            raise VerifierError("the verifier broke")
+        return Score(0.9 if answer.tool_calls else float(answer.text.split()[-1]), ("scripted",))
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
