@@ -1,0 +1,60 @@
+"""From a verifier's name, folder or Hub id to the verifier."""
+
+import asyncio
+from pathlib import Path
+
+from jedi_ladder.errors import ConfigError
+from jedi_ladder.ladder.config import BUNDLED_VERIFIERS, has_local_extra
+from jedi_ladder.ladder.connect import LOCAL_REMEDY
+from jedi_ladder.ladder.policy import Score, Verifier
+from jedi_ladder.ladder.task import Answer, Task
+from jedi_ladder.verify.evidence import WEIGHTS, EvidenceVerifier
+
+BUNDLED = Path(__file__).parent / "weights"
+
+
+def load_verifier(name: str, trust_code: bool = False) -> Verifier:
+    """This blocks, for seconds where there is a language model to load."""
+    bundled = {"evidence": BUNDLED / "evidence", "lm": BUNDLED / "lm", "full": BUNDLED}
+    folder = bundled.get(name) or Path(name)
+    if (folder / WEIGHTS).exists():
+        return EvidenceVerifier.load(name, folder)
+    if not folder.is_dir() and name.count("/") != 1:
+        raise ConfigError(
+            f"there is no verifier {name!r}; give {', '.join(BUNDLED_VERIFIERS)}, a folder or a Hub id"
+        )
+    if not has_local_extra():
+        raise ConfigError(
+            f"the verifier {name!r} needs torch; {LOCAL_REMEDY}, or use the verifier 'evidence'"
+        )
+
+    from safetensors import SafetensorError
+
+    from jedi_ladder.ladder.hardware import model_folder
+    from jedi_ladder.verify.full import BLEND, FullVerifier
+    from jedi_ladder.verify.lm import LanguageModelVerifier
+
+    folder = model_folder(str(folder) if folder.is_dir() else name)
+    try:
+        if (folder / BLEND).exists():
+            return FullVerifier(name, folder, trust_code)
+        return LanguageModelVerifier.load(name, folder, trust_code)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise ConfigError(f"cannot load the verifier in {folder}: {str(error).splitlines()[0]}") from error
+
+
+class LazyVerifier:
+    """A verifier that is loaded once, off the event loop, when it is first wanted."""
+
+    def __init__(self, name: str, trust_code: bool) -> None:
+        self.name, self._trust_code = name, trust_code
+        self._loaded: Verifier | None = None
+        self._loading = asyncio.Lock()
+
+    async def load(self) -> Verifier:
+        async with self._loading:
+            self._loaded = self._loaded or await asyncio.to_thread(load_verifier, self.name, self._trust_code)
+        return self._loaded
+
+    async def score(self, task: Task, answer: Answer) -> Score:
+        return await (self._loaded or await self.load()).score(task, answer)

@@ -1,0 +1,24 @@
+"""A task and an answer as they stand in a file or a request: what `jedi verify` and `/v1/verify` take."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from jedi_ladder.ladder.task import Answer, Kind, Task, standard_finish
+from jedi_ladder.ladder.thinking import split_thinking
+
+AnyCaseKind = Annotated[Kind | None, BeforeValidator(lambda kind: str(kind or "").strip().lower() or None)]
+
+
+class Pair(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    task: Any
+    answer: str | None
+    model: str | None = None
+    kind: AnyCaseKind = None
+    finish_reason: str | None = None
+
+    def opened(self) -> tuple[Task, Answer]:
+        finish = standard_finish(self.finish_reason or "stop")
+        return Task.of(self.task, self.kind), Answer(split_thinking(self.answer or "")[1], self.model, finish)
