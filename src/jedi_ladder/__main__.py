@@ -1,0 +1,3 @@
+from jedi_ladder.cli import main
+
+main()
