@@ -1,6 +1,11 @@
 """Every fault that Jedi reports. A message is one line that gives the cause and the remedy."""
 
 
+def first_line(error: BaseException) -> str:
+    """The gist of another library's error, to quote in one of ours."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 class JediError(Exception):
     """The base of all of Jedi's errors."""
 

@@ -57,6 +57,12 @@ def test_a_bad_row_is_reported_and_an_input_is_never_overwritten(jedi):
     assert "overwritten" in jedi(*GRADE[:-1], "answers.jsonl").err
 
 
+def test_another_column_never_stands_in_for_an_empty_answer(jedi):
+    write_rows(Path("answers.jsonl"), [{"task_id": "sum", "text": "", "answer": "73"}])
+    jedi(*GRADE)
+    assert grades() == ["wrong"]
+
+
 def test_corrected_gold_is_graded_afresh(jedi, tasks):
     answers(("sum", "73"))
     jedi(*GRADE)

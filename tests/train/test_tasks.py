@@ -89,6 +89,8 @@ def test_a_bad_row_is_placed_and_the_good_ones_kept(line, cause):
         ("t.csv", "question,input\na,b\n", "could each be the prompt"),
         ("t.csv", CLEAN.encode("utf-16"), "save it as UTF-8"),
         ("t.jsonl", "", "holds no task"),
+        ("t.json", json.dumps(ROWS, indent=2), "one object to a line"),
+        ("t.jsonl", '{"question": "Which?", "choices": ["x", "y"], "answer": "B"}', "put them in the prompt"),
         ("t.parquet", "not parquet", "as Parquet"),
         ("t.jsonl.gz", "not gzip", "cannot read"),
     ],

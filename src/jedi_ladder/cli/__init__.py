@@ -9,7 +9,17 @@ import click
 from jedi_ladder.cli import ask, data, doctor, generate, init, pipeline, serve, train, verify
 from jedi_ladder.errors import JediError
 
-_TRAIN_MODULES = {"accelerate", "datasets", "peft", "pyarrow", "sklearn", "torch", "transformers", "trl"}
+_TRAIN_MODULES = {
+    "accelerate",
+    "datasets",
+    "peft",
+    "pyarrow",
+    "scipy",
+    "sklearn",
+    "torch",
+    "transformers",
+    "trl",
+}
 
 
 class _AskByDefault(click.Group):
@@ -66,7 +76,7 @@ def main() -> NoReturn:
     except OSError as error:
         _fail(f"{error}; check the path, its permissions and the free space", 1)
     except ModuleNotFoundError as error:
-        if error.name not in _TRAIN_MODULES:
+        if (error.name or "").partition(".")[0] not in _TRAIN_MODULES:
             raise
         _fail(f"this command needs {error.name}; install Jedi with its [train] extra", 1)
 

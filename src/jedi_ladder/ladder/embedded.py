@@ -7,9 +7,10 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from jinja2 import TemplateError
 from pydantic import BaseModel, Field
 
-from jedi_ladder.errors import InputError, JediError, RungError
+from jedi_ladder.errors import InputError, JediError, RungError, first_line
 from jedi_ladder.ladder.config import RungConfig
 from jedi_ladder.ladder.replies import read_reply
 from jedi_ladder.ladder.task import Answer, Task, content_text
@@ -44,8 +45,8 @@ class Embedded:
             reply = await asyncio.wrap_future(self._worker.submit(self._complete, task, sampling, abandoned))
         except RungError:
             raise
-        except (JediError, OSError, RuntimeError, ValueError) as error:
-            raise RungError(f"it failed in process: {str(error).strip().splitlines()[0]}") from error
+        except (JediError, OSError, RuntimeError, TemplateError, ValueError) as error:
+            raise RungError(f"it failed in process: {first_line(error)}") from error
         finally:
             abandoned.set()
         answer = read_reply(reply, task, self._config.model_id)

@@ -10,8 +10,9 @@ import torch
 import transformers
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
+from safetensors import SafetensorError
 
-from jedi_ladder.errors import ConfigError
+from jedi_ladder.errors import ConfigError, first_line
 
 # Never `.bin`: those are pickles.
 _MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "merges.txt", "*.model", "common.py"]
@@ -47,16 +48,15 @@ def model_folder(name: str, revision: str | None = None) -> Path:
         except LocalEntryNotFoundError:
             return Path(snapshot_download(name, **wanted))
     except (HfHubHTTPError, HFValidationError, OSError) as error:
-        cause = str(error).strip().splitlines()[0]
         raise ConfigError(
-            f"{name} is not a folder and cannot be downloaded from Hugging Face ({cause}); "
+            f"{name} is not a folder and cannot be downloaded from Hugging Face ({first_line(error)}); "
             "check the name and the network, or give a folder"
         ) from error
 
 
 @contextmanager
-def _loading_quietly() -> Iterator[None]:
-    """Standard error carries the verdicts, and a load would fill it with a bar and every layer left out."""
+def loading(folder: Path) -> Iterator[None]:
+    """Load in silence: standard error carries the verdicts, and a load would list every layer left out."""
     with _LOADING:
         level = transformers.logging.get_verbosity()
         hook = transformers.logging.set_tqdm_hook(
@@ -65,6 +65,8 @@ def _loading_quietly() -> Iterator[None]:
         transformers.logging.set_verbosity_error()
         try:
             yield
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+            raise ConfigError(f"cannot load {folder} ({first_line(error)}); get a whole copy") from error
         finally:
             transformers.logging.set_verbosity(level)
             transformers.logging.set_tqdm_hook(hook)
@@ -72,15 +74,15 @@ def _loading_quietly() -> Iterator[None]:
 
 def load_causal_model(folder: Path, dtype: torch.dtype, layers: int | None = None) -> Any:
     """Load a stock causal model on the CPU, with only its first `layers` layers if that is given."""
-    config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    if layers is not None:
-        if layers > config.num_hidden_layers:
-            raise ConfigError(f"the model has {config.num_hidden_layers} layers, not {layers}; ask for fewer")
-        config.num_hidden_layers = layers
-        if getattr(config, "layer_types", None):
-            config.layer_types = config.layer_types[:layers]
-    with _loading_quietly():
-        model, report = transformers.AutoModelForCausalLM.from_pretrained(
+    with loading(folder):
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if layers is not None:
+            if layers > config.num_hidden_layers:
+                raise ConfigError(f"the model has {config.num_hidden_layers} layers; ask for no more")
+            config.num_hidden_layers = layers
+            if getattr(config, "layer_types", None):
+                config.layer_types = config.layer_types[:layers]
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
             folder,
             config=config,
             dtype=dtype,
@@ -88,10 +90,12 @@ def load_causal_model(folder: Path, dtype: torch.dtype, layers: int | None = Non
             trust_remote_code=False,
             output_loading_info=True,
         )
-    if report["missing_keys"]:
-        raise ConfigError(f"{folder} lacks weights such as {min(report['missing_keys'])}; get a whole copy")
+        model, report = loaded
+        if report["missing_keys"]:
+            raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}")
     return model
 
 
 def load_tokenizer(folder: Path) -> Any:
-    return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    with loading(folder):
+        return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

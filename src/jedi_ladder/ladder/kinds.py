@@ -7,9 +7,8 @@ from jedi_ladder.ladder.task import Kind
 # A conversation's present question is at its end, and a bounded window keeps the guess quick.
 _WINDOW = 4000
 
-_OPTIONS = re.compile(
-    r"(?:^|\s)\(?A[.):] .{1,1500}?\s\(?B[.):] .{1,1500}?\s\(?C[.):] |^\(?A[.)] .*\n\(?B[.)] ", re.S | re.M
-)
+_LABEL = re.compile(r"(?:^|\s)\(?([ABC])[.):](?= )")
+_TWO_OPTIONS = re.compile(r"^\(?A[.)] .*\n\(?B[.)] ", re.M)
 _OUTPUT = re.compile(
     r"\b(?:what|predict|complete|give|determine)\b[^.?\n]{0,120}\b(?:output|print|assertion)", re.I
 )
@@ -28,7 +27,8 @@ _QUANTITY = re.compile(
 
 def infer_kind(task: str) -> Kind:
     text = task[-_WINDOW:]
-    if _OPTIONS.search(text):
+    labels = iter(_LABEL.findall(text))
+    if all(label in labels for label in "ABC") or _TWO_OPTIONS.search(text):
         return "mc"
     if _WRITE_CODE.search(text):
         return "code"

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from jedi_ladder.errors import InputError
-from jedi_ladder.store.rows import BadRow, Fields, good_rows, json_rows, refuse, row_bytes
+from jedi_ladder.store.rows import BadRow, Fields, check_rows_name, good_rows, json_rows, refuse, row_bytes
 
 
 @contextmanager
@@ -18,10 +18,9 @@ def appending_rows(
     path: Path, recall: Callable[[Fields], object]
 ) -> Iterator[Callable[[Mapping[str, Any]], None]]:
     """Show `recall` each row that is already there, then give a function that adds one."""
-    if path.suffix.lower() in (".gz", ".csv", ".tsv", ".txt", ".parquet"):
-        raise InputError(
-            f"rows are added to {path} one by one as JSON Lines; give it a name that ends in .jsonl"
-        )
+    check_rows_name(path)
+    if path.suffix.lower() == ".gz":
+        raise InputError(f"{path} grows row by row, and cannot be gzipped; give a name that ends in .jsonl")
     try:
         with FileLock(path.with_name(f".{path.name}.lock"), blocking=False):
             if path.exists():

@@ -18,6 +18,8 @@ T = TypeVar("T")
 Fields = dict[str, Any]
 
 MAX_ROW_CHARACTERS = 32 * 2**20
+CSV_SUFFIXES = (".csv", ".tsv", ".txt")
+PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,16 @@ Report = Callable[[BadRow], None]
 def refuse(row: BadRow) -> None:
     """The report for files of which no row may be lost."""
     raise InputError(str(row))
+
+
+def data_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def check_rows_name(out: Path) -> None:
+    """Files are read by their names, so JSON Lines under another format's name could not be read back."""
+    if data_suffix(out) in CSV_SUFFIXES + PARQUET_SUFFIXES:
+        raise InputError(f"{out} would hold JSON Lines; give it a name that ends in .jsonl")
 
 
 @contextmanager
@@ -64,6 +76,8 @@ def json_rows(path: Path) -> Iterator[Row]:
             place = f"{path}:{number}"
             if number == 1:
                 check_utf8(line, path)
+                if line.strip() in ("[", "{"):
+                    raise InputError(f"{path} is one JSON document; write one object to a line (JSON Lines)")
             if len(line) == MAX_ROW_CHARACTERS:
                 raise InputError(f"{place}: a row may hold {MAX_ROW_CHARACTERS:,} characters; shorten it")
             if not line.strip():
@@ -108,6 +122,7 @@ def row_bytes(fields: Mapping[str, Any]) -> bytes:
 @contextmanager
 def writing_rows(path: Path) -> Iterator[Callable[[Mapping[str, Any]], object]]:
     """Write a whole file of rows, gzipped if its name says so. A failure leaves the old file as it was."""
+    check_rows_name(path)
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     with replacing(path) as scratch, opener(scratch, "wb") as file:
         yield lambda fields: file.write(row_bytes(fields))

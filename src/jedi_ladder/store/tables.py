@@ -8,7 +8,18 @@ from itertools import chain, islice
 from pathlib import Path
 
 from jedi_ladder.errors import InputError
-from jedi_ladder.store.rows import MAX_ROW_CHARACTERS, BadRow, Fields, Row, check_utf8, json_rows, open_text
+from jedi_ladder.store.rows import (
+    CSV_SUFFIXES,
+    MAX_ROW_CHARACTERS,
+    PARQUET_SUFFIXES,
+    BadRow,
+    Fields,
+    Row,
+    check_utf8,
+    data_suffix,
+    json_rows,
+    open_text,
+)
 
 Columns = Mapping[str, Sequence[str]]
 """Each column's own name, and the other names that it goes by."""
@@ -23,29 +34,29 @@ def plain_name(name: str) -> str:
 
 
 def pick(fields: Fields, columns: Columns) -> Fields:
-    """The wanted columns that have a value. A column's own name wins over its other names."""
+    """The wanted columns that have a value. A column's own name wins over its others, even if empty."""
     given: dict[str, list[str]] = {}
-    for key, value in fields.items():
-        if value is not None and (not isinstance(value, str) or value.strip()):
-            given.setdefault(plain_name(key), []).append(key)
+    for key in fields:
+        given.setdefault(plain_name(key), []).append(key)
     picked = {}
     for name, others in columns.items():
         keys = given.get(name) or [key for other in others for key in given.get(other, ())]
-        if any(fields[key] != fields[keys[0]] for key in keys[1:]):
+        value = fields[keys[0]] if keys else None
+        if any(fields[key] != value for key in keys[1:]):
             raise InputError(
-                f"{' and '.join(map(repr, keys))} could each be the {name}; name only one of them so"
+                f"{' and '.join(map(repr, keys))} could each be the {name}; rename one to {name!r}"
             )
-        if keys:
-            picked[name] = fields[keys[0]]
+        if value.strip() if isinstance(value, str) else value is not None:
+            picked[name] = value
     return picked
 
 
 def table_rows(path: Path, header_has: Sequence[str]) -> Iterator[Row]:
     """A CSV's header is its first row with one of the names in `header_has`."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".csv", ".tsv", ".txt"):
+    suffix = data_suffix(path)
+    if suffix in CSV_SUFFIXES:
         return _csv_rows(path, header_has)
-    if suffix in (".parquet", ".pq"):
+    if suffix in PARQUET_SUFFIXES:
         return _parquet_rows(path)
     if suffix in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path} is a workbook; save its sheet as CSV in UTF-8")

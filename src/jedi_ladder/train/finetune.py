@@ -13,7 +13,8 @@ from accelerate import PartialState
 from datasets import Dataset
 from peft import LoraConfig
 from transformers import TrainerState
-from trl import SFTConfig, SFTTrainer
+from trl.trainer.sft_config import SFTConfig
+from trl.trainer.sft_trainer import SFTTrainer
 
 from jedi_ladder.errors import InputError
 from jedi_ladder.ladder.hardware import load_causal_model, load_tokenizer, model_folder, pick_device
@@ -31,7 +32,7 @@ _UNSCORED = -100
 class _VerdictTrainer(SFTTrainer):
     """Projects only the verdict's position onto the vocabulary. On a CPU, TRL projects every position."""
 
-    loss_is_scaled_for_ga = False
+    loss_is_scaled_for_ga: Any = False
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -170,19 +171,23 @@ def _dataset(examples: Sequence[Example], prompt: Prompt, hide_model: float) -> 
 def _lora(recipe: Recipe, depth: int) -> LoraConfig | None:
     if not recipe.lora_rank:
         return None
+    # No gradient is needed below the lowest adapted layer, which is most of a step's cost.
+    frozen = "|".join(map(str, range(depth - (recipe.lora_layers or depth))))
     return LoraConfig(
         task_type="CAUSAL_LM",
         r=recipe.lora_rank,
         lora_alpha=2 * recipe.lora_rank,
         target_modules="all-linear",
-        # No gradient is needed below the lowest adapted layer, which is most of a step's cost.
-        exclude_modules=rf".*\.({'|'.join(map(str, range(depth - (recipe.lora_layers or depth))))})\..*",
+        exclude_modules=rf".*\.({frozen})\..*" if frozen else None,
     )
 
 
 def _export(model: Any, tokenizer: Any, out: Path, recipe: Recipe) -> None:
     if recipe.adapter_only:
-        model.peft_config["default"].base_model_name_or_path = recipe.base
+        base = Path(recipe.base)
+        model.peft_config["default"].base_model_name_or_path = (
+            str(base.resolve()) if base.is_dir() else recipe.base
+        )
         model.save_pretrained(out)
         return
     (model.merge_and_unload() if recipe.lora_rank else model).save_pretrained(out)

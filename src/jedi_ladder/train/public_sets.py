@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from string import ascii_uppercase
 
-from jedi_ladder.errors import InputError
+from jedi_ladder.errors import InputError, first_line
 from jedi_ladder.store.files import digest
 from jedi_ladder.store.rows import BadRow, Fields, Row
 
@@ -95,9 +95,8 @@ def public_rows(name: str, split: str | None = None) -> Iterator[Row]:
             for c in configs
         ]
     except (OSError, ValueError) as error:
-        cause = str(error).strip().splitlines()[0]
         raise InputError(
-            f"cannot load {known.hub_id} ({cause}); check the network and the split's name"
+            f"cannot load {known.hub_id} ({first_line(error)}); check the network and the split"
         ) from error
     rows = (row for turn in zip_longest(*tables) for row in turn if row)
     for number, row in enumerate(rows, 1):

@@ -28,6 +28,7 @@ _COLUMNS = {
     "tests": ("test",),
     "kind": (),
     "source": (),
+    "options": ("choices",),
 }
 _LONGEST_EXACT_WORDS = 12
 
@@ -70,6 +71,7 @@ class _TaskRow(BaseModel):
     tests: str | None = None
     kind: AnyCaseKind = None
     source: str | None = None
+    options: Any = None
 
     @field_validator("messages", mode="before")
     @classmethod
@@ -125,6 +127,10 @@ def _record(row: _TaskRow, source: str) -> TaskRecord:
     if not question:
         raise InputError("it has no prompt or messages; add one")
     text = Task.of(question, params=row.model_dump(include={"id", "gold", "tests", "source"})).text
+    if row.options and infer_kind(text) != "mc":
+        raise InputError(
+            "its options would not reach a model; put them in the prompt, as lines A., B. and so on"
+        )
     kind = row.kind or _kind(text, row.gold, row.tests)
     if kind == "num" and re.fullmatch(r"\D*[\d.]+,(\d{1,2}|\d{4,})\D*", row.gold or ""):
         raise InputError(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import torch
 
-from jedi_ladder.errors import VerifierError
-from jedi_ladder.ladder.hardware import load_causal_model, load_tokenizer, pick_device
+from jedi_ladder.errors import VerifierError, first_line
+from jedi_ladder.ladder.hardware import load_causal_model, load_tokenizer, loading, pick_device
 from jedi_ladder.ladder.policy import Score
 from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.verify.calibration import CALIBRATION, Calibration, check_fit, read_calibration, sigmoid
@@ -29,9 +29,9 @@ class GapReader:
         if checkpoint.adapter:
             from peft import PeftModel
 
-            model = PeftModel.from_pretrained(
-                model, str(checkpoint.adapter), torch_device="cpu"
-            ).merge_and_unload()
+            with loading(checkpoint.adapter):
+                adapted = PeftModel.from_pretrained(model, str(checkpoint.adapter), torch_device="cpu")
+            model = adapted.merge_and_unload()
         head = model.get_output_embeddings()
         yes, no = self.prompt.verdict_token(accept), self.prompt.verdict_token(escalate)
         if yes == no or not (0 <= yes < len(head.weight) and 0 <= no < len(head.weight)):
@@ -56,7 +56,7 @@ class GapReader:
         try:
             state = self._decoder(input_ids=tokens, use_cache=False).last_hidden_state[0, -1]
         except RuntimeError as error:
-            raise VerifierError(f"the verifier failed: {str(error).splitlines()[0]}") from error
+            raise VerifierError(f"the verifier failed: {first_line(error)}") from error
         gap = float(state.float() @ self._direction) + self._offset
         if not math.isfinite(gap):
             raise VerifierError("the verifier's score is not a number; train it again")

@@ -28,19 +28,14 @@ def load_verifier(name: str, trust_code: bool = False) -> Verifier:
             f"the verifier {name!r} needs torch; {LOCAL_REMEDY}, or use the verifier 'evidence'"
         )
 
-    from safetensors import SafetensorError
-
     from jedi_ladder.ladder.hardware import model_folder
     from jedi_ladder.verify.full import BLEND, FullVerifier
     from jedi_ladder.verify.lm import LanguageModelVerifier
 
     folder = model_folder(str(folder) if folder.is_dir() else name)
-    try:
-        if (folder / BLEND).exists():
-            return FullVerifier(name, folder, trust_code)
-        return LanguageModelVerifier.load(name, folder, trust_code)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise ConfigError(f"cannot load the verifier in {folder}: {str(error).splitlines()[0]}") from error
+    if (folder / BLEND).exists():
+        return FullVerifier(name, folder, trust_code)
+    return LanguageModelVerifier.load(name, folder, trust_code)
 
 
 class LazyVerifier:
