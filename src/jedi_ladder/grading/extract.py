@@ -33,6 +33,8 @@ _RETRACTION = re.compile(
     re.I,
 )
 _LATER_THINKING = re.compile(r"<think>(?:[^<]|<(?!/?think>))*+</think>")
+# Told to end with this marker, a small model often answers first and then writes the marker alone.
+_EMPTY_MARKER = re.compile(r"(?:(?<=[.!?] )|^)[*_]{0,3}final answer[*_:.) ]{0,6}\Z", re.I | re.M)
 _NEXT_QUESTION = re.compile(r"\n\n(?:Question|Problem|Q): ")
 _LABELLED = re.compile(r"\W*[A-Z](?:[.)]|\W*$)")
 _BULLET = re.compile(r"(?<=\n) *+(?:[-*]|\d+[.)]) +")
@@ -109,6 +111,7 @@ def find_answer(reply: str, kind: Kind, prompt: str = "") -> Statement | None:
     if kind in ("code", "open"):
         return None
     text = _LATER_THINKING.sub("", split_thinking(reply)[1]).replace("\r\n", "\n").strip()
+    text = _EMPTY_MARKER.sub("", text).rstrip()
     # A small model may answer and then make up another question.
     answered, *more = _NEXT_QUESTION.split(text, maxsplit=1)
     if more and statements(answered, latex=True):

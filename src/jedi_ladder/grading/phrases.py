@@ -11,11 +11,14 @@ _LINKS = frozenset(
     {"is", "are", "was", "were", "be", "been", "s", "it", "its", "has", "have", "had", "called", "named"}
     | {"in", "on", "at", "by", "of", "to", "as", "from", "for", "with", "that", "which", "who"}
     | {"because", "since", "so", "therefore", "thus", "actually", "indeed", "definitely", "probably"}
+    | {"usually", "typically", "mostly", "mainly", "commonly", "means", "using", "="}
 )
 _DOUBT = re.compile(
     r"not|never|neither|nor|n't|\w+n't|than|unlike|except|instead|or|whether|if|wrong|incorrect"
 )
 _TURNS = frozenset({"but", "although", "though", "while", "whereas", "however"})
+# "The liver, a large organ, makes bile" describes its answer. "A pear, a plum" is a list.
+_DESCRIPTION = re.compile(r"^((?![Aa]n? )(?:(?! an? )[^,])+), an? (?:(?! or | and )[^,])+(?:,(?! an? )|$)")
 
 
 def _tokens(text: str) -> list[str]:
@@ -43,12 +46,15 @@ def same_phrase(first: str, second: str) -> bool:
 
 def asserts(sentence: str, phrase: str, prompt: str = "") -> bool:
     """Whether `phrase` is a whole item of the sentence, and is not denied, doubted or one of several."""
-    tokens = _tokens(sentence)
+    tokens = _tokens(_DESCRIPTION.sub(r"\1;", sentence))
     keys, wanted = _keys(tokens), _keys(_tokens(phrase))
     if not any(key.isalnum() for key in wanted):
         return False
     is_truth = wanted[0] in _TRUTH.values() and len(wanted) == 1
     asked = set(_keys(_tokens(prompt)))
+    # A plural names the same thing, unless the question is about that very word.
+    if (plural := f"{wanted[-1]}s") not in asked and len(plural) > 3 and wanted[-1].isalpha():
+        keys = [wanted[-1] if key == plural else key for key in keys]
     # Words of the question may frame an answer, unless the answer is itself a choice among those words.
     frame = _LINKS if is_truth or asked.issuperset(wanted) else _LINKS | (asked - {"and", "or"} - _BREAKS)
 
@@ -72,7 +78,7 @@ def asserts(sentence: str, phrase: str, prompt: str = "") -> bool:
         answered = (earlier[-1:] == [","] and not lead and not frame.intersection(earlier)) or (
             lead[-1:] in (["which"], ["who"]) or (is_truth and keys[0] in _TRUTH.values() and start)
         )
-        alternative = later[:1] == ["or"] or (0 < len(later) < 3 and later[0] not in {*frame, "not"})
+        alternative = "or" in later[:2] or (0 < len(later) < 3 and later[0] not in {*frame, "not"})
         if not (doubted or conceded or answered or (alternative and not rest and keys[end] == ",")):
             return True
     return False

@@ -40,6 +40,8 @@ _ASIDE = re.compile(
     | (?:(?<=[\d%])|(?<=[a-z]{3}s))[ ]\((?:[-+*/x\d.% ]|\\times)+\)(?=\W*$|[ ][a-z])""",
     re.X,
 )
+_DAY_OF_A_YEAR = re.compile(r"(?<=[a-z] )\d\d?(?:st|nd|rd|th)?, (?=\d{4}\b)")
+_ASKS_YEAR = re.compile(r"\b(?:what|which) year\b", re.I)
 _REASON = re.compile(r"\b(?:because|since|which|as|when|where|if|after|from)\b|; [a-z]{2}| - [a-z]{2}|—")
 _PREMISE = re.compile(r"^(?:Since|Because|If|After|Given)\b.*?[a-z], (?=[a-z]{2})")
 _EDGES = re.compile(r"^(?:[\s,;:!?\"'#=*/]|\. )+|(?<![\s,;:.?\"'*/。])[\s,;:.?\"'*/。]+$")
@@ -124,6 +126,8 @@ def read_value(statement: Statement, *, symbolic: bool, prompt: str = "") -> str
     flat = statement.text.replace("\n", " ")
     text = plain_math(next(iter(sentences(flat)), ""))[:LONGEST]
     text = _ASIDE.sub("", words_to_digits(text))
+    if _DAY_OF_A_YEAR.search(text) and _ASKS_YEAR.search(prompt):
+        text = _DAY_OF_A_YEAR.sub("", text)
     stated = statement.form != "closing"
     runs = _runs(_PREMISE.sub("", text), symbolic=symbolic, stated=stated)
     runs = runs or _runs(text, symbolic=symbolic, stated=stated)
