@@ -38,10 +38,11 @@ def write(path: Path, rows: Iterable[dict[str, Any]]) -> Path:
 def timed_grade(label: str, tasks: Path, answers: Path, out: Path) -> None:
     """Memory is the largest sum over the command and its workers, sampled twice a second."""
     arguments = ["grade", "--tasks", tasks, "--answers", answers, "--out", out]
-    start, peak = time.perf_counter(), 0
+    start, peak, own = time.perf_counter(), 0, 0
     run = psutil.Popen([sys.executable, "-m", "jedi_ladder", *arguments], stderr=subprocess.DEVNULL)
     while run.poll() is None:
         with suppress(psutil.Error):
+            own = max(own, run.memory_info().rss)
             peak = max(peak, sum(p.memory_info().rss for p in [run, *run.children(recursive=True)]))
         with suppress(psutil.TimeoutExpired):
             run.wait(0.5)
@@ -49,9 +50,8 @@ def timed_grade(label: str, tasks: Path, answers: Path, out: Path) -> None:
     if run.returncode:
         sys.exit(f"jedi {' '.join(map(str, arguments))} failed")
     count = sum(1 for _ in read(out))
-    print(
-        f"{label}: {count:,} answers in {seconds:.0f} s, {count / seconds:.0f} a second, {peak / 1e6:.0f} MB"
-    )
+    print(f"{label}: {count:,} answers in {seconds:.0f} s, {count / seconds:.0f} a second")
+    print(f"  memory: {peak / 1e6:.0f} MB, of which the command itself {own / 1e6:.0f} MB", flush=True)
 
 
 def compare(tasks: dict[str, dict[str, Any]], graded: Path) -> None:
@@ -71,12 +71,20 @@ def compare(tasks: dict[str, dict[str, Any]], graded: Path) -> None:
             print(f"{name} {100 * counts[name, True] / total:.2f} ({counts[name, True]:,} of {total:,})")
 
 
+def copy(answer: dict[str, Any], n: int, kind: str) -> dict[str, Any]:
+    """Padding makes a copy be graded afresh. Code is left to repeat, as each run has its own process."""
+    return answer | {
+        "task_id": f"{answer['task_id']}#{n}",
+        "text": answer["text"] + "\n" * n * (kind != "code"),
+    }
+
+
 def main(corpus: Path, tenfold: bool, work: Path) -> None:
     tasks_path, answers_path = corpus / "tasks.jsonl.gz", corpus / "answers.jsonl.gz"
     tasks = {task["id"]: task for task in read(tasks_path)}
     if tenfold:
         copies = (task | {"id": f"{name}#{n}"} for n in range(10) for name, task in tasks.items())
-        answers = (a | {"task_id": f"{a['task_id']}#{n}"} for n in range(10) for a in read(answers_path))
+        answers = (copy(a, n, tasks[a["task_id"]]["kind"]) for n in range(10) for a in read(answers_path))
         timed_grade(
             "tenfold", write(work / "t.jsonl", copies), write(work / "a.jsonl", answers), work / "g.jsonl"
         )

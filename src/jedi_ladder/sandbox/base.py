@@ -30,7 +30,7 @@ class Limits:
     """`seconds` counts CPU time and sleep, but never the wait for a core on a busy host."""
 
     seconds: float = 5.0
-    memory_bytes: int = 1 << 30
+    memory_bytes: int = 512 << 20
     processes: int = 64
     scratch_bytes: int = 64 << 20
     output_bytes: int = 64 << 10
