@@ -41,6 +41,7 @@ def test_a_conversation_is_shown_with_its_roles():
         ("What does this print?\n```python\nprint(1)\n```", "exact"),
         (r"Find $x$ if $\frac{x}{2} = 3$.", "math"),
         ("Pens cost $2 and pads $3. How much are 4 of each?", "num"),
+        ("What is 2\N{NO-BREAK SPACE}+\N{NO-BREAK SPACE}2?", "num"),
         ("Tell me about otters.", "open"),
     ],
 )

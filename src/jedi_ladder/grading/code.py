@@ -10,7 +10,8 @@ from jedi_ladder.sandbox import Limits, Sandbox
 
 __all__ = ["extract_code", "grade_code"]
 
-FIRST_SECONDS, CONFIRMATION_SECONDS = 0.5, 4.0
+# Naive but right solutions have been seen to need 3.6 s.
+FIRST_SECONDS, CONFIRMATION_SECONDS = 0.5, 6.0
 # A fixed piece of work, and the CPU seconds that it takes on the kind of host that the limits are set for.
 _YARDSTICK = "import time; sum(n * n for n in range(1_000_000)); print(time.process_time())"
 _YARDSTICK_SECONDS = 0.06

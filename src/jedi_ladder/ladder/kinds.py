@@ -1,6 +1,7 @@
 """Guess a task's kind from its text, for requests that do not say."""
 
 import re
+import unicodedata
 
 from jedi_ladder.ladder.task import Kind
 
@@ -26,7 +27,7 @@ _QUANTITY = re.compile(
 
 
 def infer_kind(task: str) -> Kind:
-    text = task[-_WINDOW:]
+    text = unicodedata.normalize("NFKC", task[-_WINDOW:])
     labels = iter(_LABEL.findall(text))
     if all(label in labels for label in "ABC") or _TWO_OPTIONS.search(text):
         return "mc"
