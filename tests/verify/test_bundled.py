@@ -36,6 +36,10 @@ def test_any_text_gets_a_probability_and_a_reason(evidence, task, answer):
     assert 0 < score.p_correct < 1 and score.reasons
 
 
+def test_a_bare_number_is_not_accepted_for_being_short(evidence):
+    assert asyncio.run(evidence.score(Task.of("What is 37 x 48?"), Answer("1676"))).p_correct < 0.7
+
+
 def test_changed_weights_are_refused(tmp_path):
     file = shutil.copytree(BUNDLED / "evidence", tmp_path / "mine") / "evidence.json"
     weights = json.loads(file.read_text())

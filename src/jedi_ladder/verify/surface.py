@@ -9,8 +9,11 @@ from jedi_ladder.ladder.kinds import infer_kind
 from jedi_ladder.ladder.task import Answer, Kind, Task
 from jedi_ladder.verify.view import clip
 
-VERSION = "surface-1"
+VERSION = "surface-2"
 """Stored with fitted weights. It must change whenever a feature's definition does."""
+
+# Shorter working tends to be right, but a bare answer shows no working at all, and earns nothing more.
+_SHORTEST = 200
 
 _HEDGE = re.compile(
     r"\b(?:not sure|unsure|unclear|perhaps|maybe|probably|might be|i think|i guess|it seems|closest|"
@@ -43,12 +46,12 @@ def surface_features(task: Task, answer: Answer) -> dict[str, float]:
     phrases = list(zip(words, words[1:], words[2:], words[3:], strict=False))
     # Live traffic is not told to mark its final answer, so any answer that can be read counts.
     no_answer = kind in ("num", "math", "mc") and not extract_answer(shown, kind, task.text[-4000:])
-    length = math.log1p(len(answer.shown))
+    length = math.log(max(len(answer.shown), _SHORTEST))
     features = {
         "long": length,
-        "long_task": math.log1p(len(task.text)),
+        "long_task": math.log(max(len(task.text), _SHORTEST)),
         "lines": math.log1p(text.count("\n")),
-        "digits": sum(map(text.count, "0123456789")) / (len(text) or 1),
+        "digits": sum(map(text.count, "0123456789")) / max(len(text), _SHORTEST),
         "equations": math.log1p(text.count("=")),
         "hedges": math.log1p(len(_HEDGE.findall(text))),
         "refuses": float(bool(_REFUSAL.search(text))),
