@@ -10,6 +10,7 @@ import click
 
 from jedi_ladder.cli.options import COUNT, PATH, config_option, reporting_bad_rows, say, together
 from jedi_ladder.errors import ConfigError, InputError
+from jedi_ladder.train.recipe import WRONG_SHARE
 
 if TYPE_CHECKING:
     from jedi_ladder.store.rows import Report
@@ -117,7 +118,10 @@ def run_grade(
 @click.option("--out", type=PATH, required=True, help="The folder for the parts.")
 @hold_out_option
 @click.option(
-    "--wrong-share", type=click.FloatRange(0, 0.9), default=0.4, help="Oversample train up to this share."
+    "--wrong-share",
+    type=click.FloatRange(0, 0.9),
+    default=WRONG_SHARE,
+    help="Oversample train up to this share.",
 )
 def split(**options: Any) -> None:
     """Split graded answers by task into train, validation and test."""

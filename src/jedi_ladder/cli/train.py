@@ -27,7 +27,10 @@ recipe_options = together(
     click.option("--lora-layers", type=COUNT, help="Adapt only this many top layers."),
     click.option("--layers", type=COUNT, help="Keep only this many of the base's first layers."),
     click.option(
-        "--hide-model", type=click.FloatRange(0, 1), default=0.0, help="Share shown without a model's name."
+        "--hide-model",
+        type=click.FloatRange(0, 1),
+        default=Recipe.hide_model,
+        help="Share shown without a model's name.",
     ),
     click.option("--max-examples", type=COUNT, help="Train on a seeded draw of this many."),
     click.option(

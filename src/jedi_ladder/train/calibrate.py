@@ -18,11 +18,10 @@ from jedi_ladder.evaluate.metrics import (
     codes,
     within_group_auroc,
 )
-from jedi_ladder.ladder.policy import hard_failure
 from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.store.files import digest, file_hash, write_json
 from jedi_ladder.store.memo import Memo
-from jedi_ladder.train.examples import Example, part_path, read_examples, require_both_labels
+from jedi_ladder.train.examples import Example, part_path, require_both_labels, scorable_examples
 from jedi_ladder.train.fit import fit_platt
 from jedi_ladder.verify.calibration import CALIBRATION, Calibration, read_calibration
 from jedi_ladder.verify.evidence import WEIGHTS, LinearReader
@@ -42,9 +41,8 @@ def calibrate(folder: Path, data: Path, limit: int | None, trust_code: bool = Fa
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give one that `jedi train` wrote")
     paths = {part: part_path(data, part) for part in ("validation", "test", "held_out")}
-    # No verifier is asked about a hard failure, and counting them would flatter it.
     parts = {
-        part: [example for example in read_examples(path, limit) if not hard_failure(example.opened()[1])]
+        part: scorable_examples(path, limit)
         for part, path in paths.items()
         if part == "validation" or path.exists()
     }

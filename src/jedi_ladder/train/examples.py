@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.ladder.policy import hard_failure
 from jedi_ladder.store.rows import good_rows, json_rows, refuse
 from jedi_ladder.store.schema import validated
 from jedi_ladder.verify.pairs import Pair
@@ -24,6 +25,11 @@ def part_path(data: Path, part: str) -> Path:
 def read_examples(path: Path, limit: int | None = None) -> list[Example]:
     examples = list(good_rows(json_rows(path), lambda fields: validated(Example, fields), refuse))
     return sample(examples, limit) if limit else examples
+
+
+def scorable_examples(path: Path, limit: int | None = None) -> list[Example]:
+    """No verifier is asked about a hard failure, so none is fitted to one or flattered by one."""
+    return [example for example in read_examples(path, limit) if not hard_failure(example.opened()[1])]
 
 
 def sample(examples: Sequence[Example], limit: int) -> list[Example]:

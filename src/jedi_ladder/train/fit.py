@@ -7,9 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from jedi_ladder.errors import InputError
 from jedi_ladder.evaluate.metrics import Floats, Labels
-from jedi_ladder.ladder.policy import hard_failure
 from jedi_ladder.store.files import file_hash, write_json
-from jedi_ladder.train.examples import part_path, read_examples, require_both_labels
+from jedi_ladder.train.examples import part_path, require_both_labels, scorable_examples
 from jedi_ladder.verify.calibration import CALIBRATION
 from jedi_ladder.verify.evidence import WEIGHTS, Weights
 from jedi_ladder.verify.surface import surface_features
@@ -29,7 +28,7 @@ def fit_evidence(data: Path, out: Path) -> None:
     if (out / CALIBRATION).exists() and not (out / WEIGHTS).exists():
         raise InputError(f"{out} holds another verifier; give a new --out")
     train = part_path(data, "train")
-    examples = [example for example in read_examples(train) if not hard_failure(example.opened()[1])]
+    examples = scorable_examples(train)
     require_both_labels(examples, "train")
     names = list(surface_features(*examples[0].opened()))
     values = np.array([list(surface_features(*example.opened()).values()) for example in examples])

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from jedi_ladder.errors import InputError
 
+WRONG_SHARE = 0.4
+"""Wrong answers are oversampled up to this share of train."""
+
 
 @dataclass(frozen=True)
 class Recipe:

@@ -15,9 +15,9 @@ from jedi_ladder.store.rows import Fields, Report, good_rows, writing_rows
 from jedi_ladder.train.answers import AnswerRecord, answer_record, answer_rows
 from jedi_ladder.train.examples import Example, part_path
 from jedi_ladder.train.parts import PARTS, assign_parts
+from jedi_ladder.train.recipe import WRONG_SHARE
 from jedi_ladder.train.tasks import TaskRecord, read_tasks
 
-WRONG_SHARE = 0.4
 # More copies than this of a few wrong answers would teach those answers, not what is wrong with them.
 _MOST_COPIES = 10
 _SETTLED = "parts.json"

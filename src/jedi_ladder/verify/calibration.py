@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from jedi_ladder.errors import VerifierError
 from jedi_ladder.store.files import read_json
-from jedi_ladder.store.schema import validated
+from jedi_ladder.store.schema import Model, validated
 
 CALIBRATION = "calibration.json"
 
@@ -31,11 +31,15 @@ class Calibration(BaseModel):
         return self.a * z + self.b
 
 
+def read_fitted(model: type[Model], path: Path) -> Model:
+    return validated(model, read_json(path), str(path), VerifierError)
+
+
 def read_calibration(folder: Path) -> Calibration:
     path = folder / CALIBRATION
     if not path.exists():
         raise VerifierError(f"{folder} has no {CALIBRATION}; run `jedi calibrate` on it")
-    return validated(Calibration, read_json(path), str(path), VerifierError)
+    return read_fitted(Calibration, path)
 
 
 def check_fit(path: Path, fitted_for: dict[str, str], found: dict[str, str]) -> None:

@@ -6,13 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from jedi_ladder.errors import VerifierError
 from jedi_ladder.ladder.policy import Score
 from jedi_ladder.ladder.task import Answer, Task
-from jedi_ladder.store.files import digest, read_json
-from jedi_ladder.store.schema import validated
+from jedi_ladder.store.files import digest
 from jedi_ladder.verify import surface
-from jedi_ladder.verify.calibration import CALIBRATION, Calibration, check_fit, read_calibration, sigmoid
+from jedi_ladder.verify.calibration import (
+    CALIBRATION,
+    Calibration,
+    check_fit,
+    read_calibration,
+    read_fitted,
+    sigmoid,
+)
 
 WEIGHTS = "evidence.json"
 # A feature is given as a reason once it takes this much off the logit of a typical answer.
@@ -36,7 +41,7 @@ class LinearReader:
 
     def __init__(self, folder: Path) -> None:
 
-        weights = validated(Weights, read_json(folder / WEIGHTS), str(folder / WEIGHTS), VerifierError)
+        weights = read_fitted(Weights, folder / WEIGHTS)
         self._fingerprint = digest(weights.model_dump())
         self.names = weights.features
         self._low, self._high, self._mean, self._weight = np.array(

@@ -4,12 +4,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from jedi_ladder.errors import VerifierError
 from jedi_ladder.ladder.policy import Score
 from jedi_ladder.ladder.task import Answer, Task
-from jedi_ladder.store.files import digest, read_json
-from jedi_ladder.store.schema import validated
-from jedi_ladder.verify.calibration import check_fit, read_calibration, sigmoid
+from jedi_ladder.store.files import digest
+from jedi_ladder.verify.calibration import check_fit, read_calibration, read_fitted, sigmoid
 from jedi_ladder.verify.evidence import EvidenceVerifier
 from jedi_ladder.verify.lm import LanguageModelVerifier
 
@@ -37,7 +35,7 @@ def part_fingerprints(folder: Path) -> dict[str, str]:
 class FullVerifier:
     def __init__(self, name: str, folder: Path, trust_code: bool = False) -> None:
         self.name = name
-        self._blend = validated(Blend, read_json(folder / BLEND), str(folder / BLEND), VerifierError)
+        self._blend = read_fitted(Blend, folder / BLEND)
         check_fit(folder / BLEND, self._blend.fitted_for, part_fingerprints(folder))
         self._evidence = EvidenceVerifier.load(name, folder / "evidence")
         self._lm = LanguageModelVerifier.load(name, folder / "lm", trust_code)
