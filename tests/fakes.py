@@ -115,7 +115,7 @@ class ReadsTheScore:
 
     name = "scripted"
 
-    async def score(self, task, answer):
+    async def score(self, task, answer, setting=None):
         if answer.shown == "unscorable":
             raise VerifierError("the verifier broke")
         return Score(0.9 if answer.tool_calls else float(answer.text.split()[-1]), ("scripted",))

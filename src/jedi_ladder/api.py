@@ -15,6 +15,7 @@ from jedi_ladder.ladder.climb import Observer, climb
 from jedi_ladder.ladder.config import Config, load_config
 from jedi_ladder.ladder.connect import connect
 from jedi_ladder.ladder.policy import Score, Verifier, assess, check_threshold
+from jedi_ladder.ladder.rule import Rule
 from jedi_ladder.ladder.task import Json, Kind, Task
 from jedi_ladder.ladder.trace import Trace
 from jedi_ladder.store.schema import validated
@@ -31,7 +32,7 @@ class AsyncJedi:
         self, config: Config | str | Path | None = None, *, verifier: Verifier | None = None
     ) -> None:
         self.config = config if isinstance(config, Config) else load_config(config)
-        self.verifier = verifier or LazyVerifier(self.config.verifier, self.config.trust_verifier_code)
+        self.verifier = verifier or LazyVerifier(self.config)
         self._rungs = {rung.name: connect(rung) for rung in self.config.rungs}
 
     async def load(self) -> None:
@@ -66,7 +67,7 @@ class AsyncJedi:
         if len(rungs) > 1:
             # A verifier that cannot load is found before any rung is paid.
             await self.load()
-        trace = await climb(task, rungs, self.verifier, dial, observe)
+        trace = await climb(task, rungs, self.verifier, Rule(dial), observe)
         return replace(trace, stop_reason="pinned") if rung and trace.stop_reason == "top_rung" else trace
 
     async def verify(self, task: Question, answer: str, **facts: str | None) -> Score:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from jedi_ladder.errors import RungError
 from jedi_ladder.ladder.climb import climb
+from jedi_ladder.ladder.rule import Rule
 from jedi_ladder.ladder.rung import Prices, Rung
 from jedi_ladder.ladder.task import Answer, Task, Usage
 from jedi_ladder.ladder.trace import LadderError
@@ -16,7 +17,7 @@ DOWN = RungError("it is down")
 
 def run(*replies, threshold=0.7, prices=None, **params):
     rungs = [Rung(f"r{n}", Scripted(reply), prices and prices[n]) for n, reply in enumerate(replies)]
-    trace = asyncio.run(climb(Task.of("q", params=params), rungs, ReadsTheScore(), threshold))
+    trace = asyncio.run(climb(Task.of("q", params=params), rungs, ReadsTheScore(), Rule(threshold)))
     assert sum(rung.model.calls for rung in rungs) == len(trace.attempts)
     return trace
 

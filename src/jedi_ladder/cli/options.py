@@ -39,18 +39,25 @@ threshold_option = click.option(
 verifier_options = together(
     config_option,
     click.option("--verifier", help="evidence, lm, full, a folder or a Hub id."),
+    click.option("--run-code", is_flag=True, help="Run the prompt's examples in the sandbox."),
     trust_option,
 )
 
 
 def configured(
-    config: Path | None, verifier: str | None, trust_verifier_code: bool, threshold: float | None = None
+    config: Path | None,
+    verifier: str | None,
+    trust_verifier_code: bool,
+    run_code: bool,
+    threshold: float | None = None,
 ) -> "Config":
     """The configuration, with the command line's choices laid over it."""
     from jedi_ladder.ladder.config import load_config
     from jedi_ladder.ladder.policy import check_threshold
 
     chosen: dict[str, Any] = {}
+    if run_code:
+        chosen["run_code"] = True
     if threshold is not None:
         chosen["threshold"] = check_threshold(threshold)
     if verifier or trust_verifier_code:

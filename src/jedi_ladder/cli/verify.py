@@ -26,7 +26,7 @@ def verify(file: Path, **settings: Any) -> None:
     from jedi_ladder.verify.pairs import Pair
 
     config = configured(**settings)
-    verifier = LazyVerifier(config.verifier, config.trust_verifier_code)
+    verifier = LazyVerifier(config)
 
     async def run() -> None:
         with reporting_bad_rows() as report:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from jedi_ladder.errors import RungError, VerifierError
-from jedi_ladder.ladder.policy import Verifier, accepts, assess, cut_at_client_cap, hard_failure
+from jedi_ladder.ladder.failures import hard_failures
+from jedi_ladder.ladder.policy import Score, Setting, Verifier, assess, cut_at_client_cap
+from jedi_ladder.ladder.rule import Rule
 from jedi_ladder.ladder.rung import Rung
 from jedi_ladder.ladder.task import Task
 from jedi_ladder.ladder.trace import Attempt, LadderError, StopReason, Trace
@@ -14,34 +16,58 @@ Observer = Callable[[Attempt], None]
 
 
 async def climb(
-    task: Task, rungs: Sequence[Rung], verifier: Verifier, threshold: float, observe: Observer | None = None
+    task: Task, rungs: Sequence[Rung], verifier: Verifier, rule: Rule, observe: Observer | None = None
 ) -> Trace:
-    """Ask each rung in turn until an answer is accepted. `observe` hears each verdict as it falls."""
+    """Ask the rungs that the rule picks until it stops. `observe` hears each verdict as it falls."""
+    names = [rung.name for rung in rungs]
     attempts: list[Attempt] = []
-    for rung, above in zip(rungs, [*rungs[1:], None], strict=True):
-        attempt = await _ask(rung, task)
+    name = rule.next_rung(task, attempts, names)
+    while name:
+        place = names.index(name)
+        attempt = await _ask(rungs[place], task)
         # The client's own limit cut two answers in a row, and would cut every dearer one too.
         capped = bool(attempts) and all(cut_at_client_cap(task, a.answer) for a in (attempts[-1], attempt))
-        above = None if capped else above
-        stop = _stop_unchecked(attempt, "token_cap" if capped else None if above else "top_rung")
-        if attempt.answer and not stop:
-            try:
-                score = await assess(verifier, task, attempt.answer)
-                attempt = replace(attempt, score=score)
-                stop = "accepted" if accepts(score, threshold) else None
-            except VerifierError as error:
-                attempt = replace(attempt, error=error)
-        attempt = replace(
-            attempt, accepted=bool(stop), escalate_to=above.name if above and not stop else None
-        )
-        attempts.append(attempt)
+        ahead = [] if capped else names[place + 1 :]
+        final = not ahead and not rule.checks_top(task, attempts)
+        stop = _stop_unchecked(attempt, "token_cap" if capped else "top_rung" if final else None)
+        if not stop:
+            attempt = await _scored(task, attempts, attempt, ahead, verifier, rule)
+        name = rule.next_rung(task, [*attempts, attempt], ahead) if ahead and not stop else None
+        chosen = attempt
+        if not (stop or name) and (ahead or (attempt.score and not attempt.error)):
+            chosen = rule.choose(task, [*attempts, attempt])
+            stop = "earlier_answer" if chosen is not attempt else "accepted" if ahead else "top_rung"
+        attempts.append(replace(attempt, accepted=bool(stop) and chosen is attempt, escalate_to=name))
         if observe:
-            observe(attempt)
-        if stop and attempt.answer:
-            return Trace(attempt.answer, rung.name, attempt.confidence, stop, verifier.name, attempts)
-        if capped:
-            break
-    return _fallback(attempts, verifier.name)
+            observe(attempts[-1])
+        if stop and chosen.answer:
+            return Trace(chosen.answer, chosen.rung, chosen.confidence, stop, verifier.name, attempts)
+    return _fallback(task, attempts, verifier.name)
+
+
+async def _scored(
+    task: Task,
+    before: Sequence[Attempt],
+    attempt: Attempt,
+    ahead: Sequence[str],
+    verifier: Verifier,
+    rule: Rule,
+) -> Attempt:
+    if not attempt.answer:
+        return attempt
+
+    def given(score: Score) -> Attempt:
+        return replace(attempt, score=rule.rescore(task, [*before, attempt], score))
+
+    def decision(p_correct: float) -> object:
+        attempts = [*before, given(Score(p_correct))]
+        return (ahead and rule.next_rung(task, attempts, ahead)) or [rule.choose(task, attempts).rung]
+
+    earlier = [a.answer for a in before if a.answer and not (a.score and a.score.hard_failure)]
+    try:
+        return given(await assess(verifier, task, attempt.answer, Setting(earlier, decision)))
+    except VerifierError as error:
+        return replace(attempt, error=error)
 
 
 async def _ask(rung: Rung, task: Task) -> Attempt:
@@ -64,10 +90,10 @@ def _stop_unchecked(attempt: Attempt, last_rung: StopReason | None) -> StopReaso
     return None if attempt.error else last_rung
 
 
-def _fallback(attempts: Sequence[Attempt], verifier: str) -> Trace:
+def _fallback(task: Task, attempts: Sequence[Attempt], verifier: str) -> Trace:
     """The best-scored answer. A whole one beats one that is cut off, and a tie goes to the higher rung."""
     usable = [(a.answer, a) for a in reversed(attempts) if a.answer and a.answer.shown]
     if not usable:
         raise LadderError(attempts)
-    answer, best = max(usable, key=lambda pair: (not hard_failure(pair[0]), pair[1].confidence or 0))
+    answer, best = max(usable, key=lambda pair: (not hard_failures(task, pair[0]), pair[1].confidence or 0))
     return Trace(answer, best.rung, best.confidence, "fallback", verifier, attempts)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from jedi_ladder.errors import ConfigError
 from jedi_ladder.ladder.policy import DEFAULT_THRESHOLD
 from jedi_ladder.ladder.rung import Prices
-from jedi_ladder.store.schema import validated
+from jedi_ladder.store.schema import Section, validated
 
 LADDER_MODEL = "jedi"
 BUNDLED_VERIFIERS = ("evidence", "lm", "full")
@@ -32,11 +32,7 @@ def has_local_extra() -> bool:
     return all(find_spec(module) for module in ("torch", "transformers", "peft"))
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
-
-
-class RungConfig(_Section):
+class RungConfig(Section):
     name: str = Field(min_length=1)
     base_url: str | None = None
     in_process: bool = False
@@ -106,10 +102,12 @@ def _embedded_rungs() -> list[RungConfig]:
     return [RungConfig(name=name, model=model, in_process=True) for name, model in EMBEDDED_MODELS.items()]
 
 
-class Config(_Section):
+class Config(Section):
     threshold: float = Field(default=DEFAULT_THRESHOLD, ge=0, le=1)
     verifier: str = Field(default_factory=lambda: "full" if has_local_extra() else "evidence", min_length=1)
     trust_verifier_code: bool = False
+    run_code: bool = False
+    profile: str | None = None
     rungs: list[RungConfig] = Field(default_factory=_embedded_rungs, min_length=1)
 
     @field_validator("rungs")

@@ -1,9 +1,11 @@
-"""The one acceptance rule."""
+"""Scores, the verifiers that give them, and the one test of a score against a threshold."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.ladder.failures import hard_failures
 from jedi_ladder.ladder.task import Answer, Task
 
 DEFAULT_THRESHOLD = 0.7
@@ -18,26 +20,33 @@ class Score:
     hard_failure: bool = False
 
 
+@dataclass(frozen=True)
+class Setting:
+    """What a climb can tell its verifier.
+
+    `earlier` holds the lower rungs' answers to the task. `decision` says what the climb would do next if the
+    answer got a given P, so that a verifier can leave out work that could not change it.
+    """
+
+    earlier: Sequence[Answer] = ()
+    decision: Callable[[float], object] | None = None
+
+
+ALONE = Setting()
+
+
 class Verifier(Protocol):
     @property
     def name(self) -> str: ...
 
-    async def score(self, task: Task, answer: Answer) -> Score:
+    async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         """Score an answer without blocking the event loop, or raise `VerifierError`."""
 
 
-def hard_failure(answer: Answer) -> Score | None:
-    faults = {
-        "the answer is empty": not answer.shown,
-        "the answer was cut off": answer.cut_off,
-        "the model refused": answer.refused,
-    }
-    reasons = tuple(reason for reason, found in faults.items() if found)
-    return Score(0.0, reasons, hard_failure=True) if reasons else None
-
-
-async def assess(verifier: Verifier, task: Task, answer: Answer) -> Score:
-    return hard_failure(answer) or await verifier.score(task, answer)
+async def assess(verifier: Verifier, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
+    if reasons := hard_failures(task, answer):
+        return Score(0.0, reasons, hard_failure=True)
+    return await verifier.score(task, answer, setting)
 
 
 def accepts(score: Score, threshold: float) -> bool:

@@ -8,7 +8,9 @@ from jedi_ladder.errors import JediError, RungError
 from jedi_ladder.ladder.policy import Score
 from jedi_ladder.ladder.task import Answer, Usage
 
-StopReason = Literal["accepted", "top_rung", "pinned", "content_filter", "token_cap", "fallback"]
+StopReason = Literal[
+    "accepted", "top_rung", "earlier_answer", "pinned", "content_filter", "token_cap", "fallback"
+]
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,19 @@
 
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from jedi_ladder.errors import InputError, JediError
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _PLAIN_WORDS = {"missing": "is missing; add it", "extra_forbidden": "is not a known key; fix or remove it"}
+
+
+class Section(BaseModel):
+    """A table of a configuration file, in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
 def validated(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jedi_ladder.errors import InputError
-from jedi_ladder.ladder.policy import hard_failure
+from jedi_ladder.ladder.failures import hard_failures
 from jedi_ladder.store.rows import good_rows, json_rows, refuse
 from jedi_ladder.store.schema import validated
 from jedi_ladder.verify.pairs import Pair
@@ -29,7 +29,7 @@ def read_examples(path: Path, limit: int | None = None) -> list[Example]:
 
 def scorable_examples(path: Path, limit: int | None = None) -> list[Example]:
     """No verifier is asked about a hard failure, so none is fitted to one or flattered by one."""
-    return [example for example in read_examples(path, limit) if not hard_failure(example.opened()[1])]
+    return [example for example in read_examples(path, limit) if not hard_failures(*example.opened())]
 
 
 def sample(examples: Sequence[Example], limit: int) -> list[Example]:

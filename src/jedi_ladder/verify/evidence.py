@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from jedi_ladder.ladder.policy import Score
+from jedi_ladder.ladder.policy import ALONE, Score, Setting
 from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.store.files import digest
 from jedi_ladder.verify import surface
@@ -83,6 +83,6 @@ class EvidenceVerifier:
         )
         return self.calibration.logit(float(pulls.sum())), reasons
 
-    async def score(self, task: Task, answer: Answer) -> Score:
+    async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         logit, reasons = self.weigh(task, answer)
         return Score(sigmoid(logit), reasons or ("nothing on the surface counts against it",))

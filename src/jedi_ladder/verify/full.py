@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from jedi_ladder.ladder.policy import Score
+from jedi_ladder.ladder.policy import ALONE, Score, Setting
 from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.store.files import digest
 from jedi_ladder.verify.calibration import check_fit, read_calibration, read_fitted, sigmoid
@@ -40,7 +40,7 @@ class FullVerifier:
         self._evidence = EvidenceVerifier.load(name, folder / "evidence")
         self._lm = LanguageModelVerifier.load(name, folder / "lm", trust_code)
 
-    async def score(self, task: Task, answer: Answer) -> Score:
+    async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         evidence, reasons = self._evidence.weigh(task, answer)
         lm = await self._lm.logit(task, answer)
         return Score(

@@ -9,7 +9,7 @@ import torch
 
 from jedi_ladder.errors import VerifierError, first_line
 from jedi_ladder.ladder.hardware import load_causal_model, load_tokenizer, loading, pick_device
-from jedi_ladder.ladder.policy import Score
+from jedi_ladder.ladder.policy import ALONE, Score, Setting
 from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.verify.calibration import CALIBRATION, Calibration, check_fit, read_calibration, sigmoid
 from jedi_ladder.verify.checkpoint import OWN_PROMPT, Checkpoint, open_checkpoint
@@ -84,6 +84,6 @@ class LanguageModelVerifier:
             await asyncio.wrap_future(self._worker.submit(self._reader.gap, task, answer))
         )
 
-    async def score(self, task: Task, answer: Answer) -> Score:
+    async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         p_correct = sigmoid(await self.logit(task, answer))
         return Score(p_correct, (f"the language model gives {p_correct:.2f}",))

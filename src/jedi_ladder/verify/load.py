@@ -4,9 +4,9 @@ import asyncio
 from pathlib import Path
 
 from jedi_ladder.errors import ConfigError
-from jedi_ladder.ladder.config import BUNDLED_VERIFIERS, has_local_extra
+from jedi_ladder.ladder.config import BUNDLED_VERIFIERS, Config, has_local_extra
 from jedi_ladder.ladder.connect import LOCAL_REMEDY
-from jedi_ladder.ladder.policy import Score, Verifier
+from jedi_ladder.ladder.policy import ALONE, Score, Setting, Verifier
 from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.verify.evidence import WEIGHTS, EvidenceVerifier
 
@@ -41,8 +41,8 @@ def load_verifier(name: str, trust_code: bool = False) -> Verifier:
 class LazyVerifier:
     """A verifier that is loaded once, off the event loop, when it is first wanted."""
 
-    def __init__(self, name: str, trust_code: bool) -> None:
-        self.name, self._trust_code = name, trust_code
+    def __init__(self, config: Config) -> None:
+        self.name, self._trust_code = config.verifier, config.trust_verifier_code
         self._loaded: Verifier | None = None
         self._loading = asyncio.Lock()
 
@@ -51,5 +51,5 @@ class LazyVerifier:
             self._loaded = self._loaded or await asyncio.to_thread(load_verifier, self.name, self._trust_code)
         return self._loaded
 
-    async def score(self, task: Task, answer: Answer) -> Score:
-        return await (self._loaded or await self.load()).score(task, answer)
+    async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
+        return await (self._loaded or await self.load()).score(task, answer, setting)
