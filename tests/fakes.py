@@ -115,6 +115,9 @@ class ReadsTheScore:
 
     name = "scripted"
 
+    def anticipate(self, task, written=""):
+        pass
+
     async def score(self, task, answer, setting=None):
         if answer.shown == "unscorable":
             raise VerifierError("the verifier broke")

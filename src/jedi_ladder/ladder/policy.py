@@ -6,7 +6,7 @@ from typing import Protocol
 
 from jedi_ladder.errors import InputError
 from jedi_ladder.ladder.failures import hard_failures
-from jedi_ladder.ladder.task import Answer, Task
+from jedi_ladder.ladder.task import Answer, Task, Usage
 
 DEFAULT_THRESHOLD = 0.7
 
@@ -18,6 +18,9 @@ class Score:
     p_correct: float
     reasons: tuple[str, ...] = ()
     hard_failure: bool = False
+    usage: Usage | None = None
+    """The tokens of a verifier that asked a server, which `cost` prices. None means an unknown price."""
+    cost: float | None = 0.0
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class Verifier(Protocol):
 
     async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         """Score an answer without blocking the event loop, or raise `VerifierError`."""
+
+    def anticipate(self, task: Task, written: str = "") -> None:
+        """Hear that an answer which begins with `written` is on its way. This must return at once."""
 
 
 async def assess(verifier: Verifier, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:

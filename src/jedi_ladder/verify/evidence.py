@@ -83,6 +83,9 @@ class EvidenceVerifier:
         )
         return self.calibration.logit(float(pulls.sum())), reasons
 
+    def anticipate(self, task: Task, written: str = "") -> None:
+        pass
+
     async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         logit, reasons = self.weigh(task, answer)
         return Score(sigmoid(logit), reasons or ("nothing on the surface counts against it",))

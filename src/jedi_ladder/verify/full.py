@@ -40,6 +40,9 @@ class FullVerifier:
         self._evidence = EvidenceVerifier.load(name, folder / "evidence")
         self._lm = LanguageModelVerifier.load(name, folder / "lm", trust_code)
 
+    def anticipate(self, task: Task, written: str = "") -> None:
+        pass
+
     async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         evidence, reasons = self._evidence.weigh(task, answer)
         lm = await self._lm.logit(task, answer)

@@ -84,6 +84,9 @@ class LanguageModelVerifier:
             await asyncio.wrap_future(self._worker.submit(self._reader.gap, task, answer))
         )
 
+    def anticipate(self, task: Task, written: str = "") -> None:
+        pass
+
     async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         p_correct = sigmoid(await self.logit(task, answer))
         return Score(p_correct, (f"the language model gives {p_correct:.2f}",))

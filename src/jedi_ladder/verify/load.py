@@ -51,5 +51,8 @@ class LazyVerifier:
             self._loaded = self._loaded or await asyncio.to_thread(load_verifier, self.name, self._trust_code)
         return self._loaded
 
+    def anticipate(self, task: Task, written: str = "") -> None:
+        pass
+
     async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
         return await (self._loaded or await self.load()).score(task, answer, setting)
