@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from fakes import Raw, completion, read_rows, write_rows
 
+from jedi_ladder.records.parts import assign_parts
+from jedi_ladder.records.tasks import read_tasks
 from jedi_ladder.store.rows import refuse
-from jedi_ladder.train.parts import assign_parts
-from jedi_ladder.train.tasks import read_tasks
 
 GENERATE = ("generate", "--tasks", "tasks.jsonl", "--out", "answers.jsonl")
 OUT = Path("answers.jsonl")

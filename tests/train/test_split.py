@@ -6,8 +6,8 @@ from fakes import read_rows, write_rows
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jedi_ladder.train.parts import PARTS, assign_parts
-from jedi_ladder.train.tasks import TaskRecord
+from jedi_ladder.records.parts import PARTS, assign_parts
+from jedi_ladder.records.tasks import TaskRecord
 
 TASKS = [{"id": f"t{n}", "prompt": f"Question {n}", "source": "odd" if n % 2 else "even"} for n in range(100)]
 

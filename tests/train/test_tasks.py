@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.records.tasks import read_tasks
 from jedi_ladder.store.rows import refuse
-from jedi_ladder.train.tasks import read_tasks
 
 ROWS = [
     {"id": "1", "prompt": "Add 2, 3; what is it?", "gold": "5"},

@@ -44,10 +44,10 @@ def tasks(sources: Sequence[str], out: Path, limit: int | None) -> None:
 def run_tasks(sources: Sequence[str], out: Path, limit: int | None, report: "Report") -> None:
     from tqdm import tqdm
 
+    from jedi_ladder.records.tasks import file_source, task_records
     from jedi_ladder.store.files import record_origin, refuse_overwrite
     from jedi_ladder.store.rows import writing_rows
     from jedi_ladder.train.public_sets import PUBLIC_SETS, public_rows
-    from jedi_ladder.train.tasks import file_source, task_records
 
     refuse_overwrite(out, *map(Path, sources))
     seen: dict[str, int] = {}
@@ -130,7 +130,7 @@ def split(**options: Any) -> None:
 
 
 def run_split(tasks: Path, answers: Path, out: Path, report: "Report", **options: Any) -> None:
-    from jedi_ladder.train.parts import PARTS
+    from jedi_ladder.records.parts import PARTS
     from jedi_ladder.train.split import split
 
     counts = split(tasks, answers, out, report, **options)

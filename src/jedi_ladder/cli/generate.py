@@ -66,10 +66,10 @@ def run_generate(
     estimate: bool = False,
 ) -> None:
     from jedi_ladder.ladder.config import load_config
+    from jedi_ladder.records.tasks import read_tasks
     from jedi_ladder.store.files import record_origin, refuse_overwrite
     from jedi_ladder.train.generate import generate
     from jedi_ladder.train.plan import Sampling, disputed_tasks, plan_calls
-    from jedi_ladder.train.tasks import read_tasks
 
     refuse_overwrite(out, tasks)
     ladder = load_config(config)

@@ -67,9 +67,9 @@ def _check_before_paying(
 ) -> None:
     """Find now what would stop a later stage."""
     from jedi_ladder.ladder.config import load_config
+    from jedi_ladder.records.parts import assign_parts
+    from jedi_ladder.records.tasks import read_tasks
     from jedi_ladder.store.rows import refuse
-    from jedi_ladder.train.parts import assign_parts
-    from jedi_ladder.train.tasks import read_tasks
 
     records = read_tasks(tasks, refuse)
     assign_parts(records, hold_out)

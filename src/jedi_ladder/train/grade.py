@@ -11,13 +11,13 @@ from tqdm import tqdm
 from jedi_ladder.errors import InputError
 from jedi_ladder.grading.grade import Grade, Label
 from jedi_ladder.ladder.config import RungConfig
+from jedi_ladder.records.answers import answer_record, answer_rows
+from jedi_ladder.records.tasks import read_tasks
 from jedi_ladder.sandbox import Backend
 from jedi_ladder.store.files import record_origin, refuse_overwrite
 from jedi_ladder.store.rows import Fields, Report, good_rows, row_bytes, writing_rows
 from jedi_ladder.store.tables import plain_name
-from jedi_ladder.train.answers import answer_record, answer_rows
 from jedi_ladder.train.graders import Graders
-from jedi_ladder.train.tasks import read_tasks
 
 # Wide enough that the other workers stay busy while one waits out a time-out.
 _WINDOW = 4096

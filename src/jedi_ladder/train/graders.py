@@ -18,10 +18,10 @@ from jedi_ladder.grading.text import grade_text
 from jedi_ladder.ladder.config import RungConfig
 from jedi_ladder.ladder.connect import connect
 from jedi_ladder.ladder.patient import Patient
+from jedi_ladder.records.tasks import TaskRecord
 from jedi_ladder.sandbox import Backend, Sandbox, open_sandbox
 from jedi_ladder.store.files import digest, file_hash
 from jedi_ladder.store.memo import Memo
-from jedi_ladder.train.tasks import TaskRecord
 
 _JUDGE_CALLS_AT_ONCE = 8
 

@@ -10,11 +10,11 @@ import orjson
 from jedi_ladder.errors import InputError
 from jedi_ladder.ladder.config import RungConfig
 from jedi_ladder.ladder.task import Kind, Task, Usage, estimate_tokens
+from jedi_ladder.records.answers import answer_record, answer_rows
+from jedi_ladder.records.parts import assign_parts
+from jedi_ladder.records.tasks import TaskRecord
 from jedi_ladder.store.files import digest
 from jedi_ladder.store.rows import Report, good_rows
-from jedi_ladder.train.answers import answer_record, answer_rows
-from jedi_ladder.train.parts import assign_parts
-from jedi_ladder.train.tasks import TaskRecord
 
 _FINAL_ANSWER = "Be concise. End with a line that starts with `Final answer:`."
 _INSTRUCTIONS: dict[Kind, str] = {

@@ -10,13 +10,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.records.answers import AnswerRecord, answer_record, answer_rows
+from jedi_ladder.records.parts import PARTS, assign_parts
+from jedi_ladder.records.tasks import TaskRecord, read_tasks
 from jedi_ladder.store.files import read_json, record_origin, refuse_overwrite, write_json
 from jedi_ladder.store.rows import Fields, Report, good_rows, writing_rows
-from jedi_ladder.train.answers import AnswerRecord, answer_record, answer_rows
 from jedi_ladder.train.examples import Example, part_path
-from jedi_ladder.train.parts import PARTS, assign_parts
 from jedi_ladder.train.recipe import WRONG_SHARE
-from jedi_ladder.train.tasks import TaskRecord, read_tasks
 
 # More copies than this of a few wrong answers would teach those answers, not what is wrong with them.
 _MOST_COPIES = 10

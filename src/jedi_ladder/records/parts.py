@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Mapping
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.records.tasks import TaskRecord
 from jedi_ladder.store.files import digest
-from jedi_ladder.train.tasks import TaskRecord
 
 PARTS = ("train", "validation", "test", "held_out")
 _BY_TENTH = ("train",) * 7 + ("validation", "test", "test")

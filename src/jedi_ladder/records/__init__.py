@@ -1,0 +1,1 @@
+"""Recorded tasks and answers, as the offline commands read them."""
