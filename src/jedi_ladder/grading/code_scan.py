@@ -50,11 +50,19 @@ Block = list[Snippet]
 
 
 def parse(source: str) -> ast.Module | None:
+    tree = tree_or_fault(source)
+    return None if isinstance(tree, str) else tree
+
+
+def tree_or_fault(source: str) -> ast.Module | str:
+    """The source's tree, or a sentence on why it has none."""
     try:
         with _PARSING:
             return ast.parse(source, _FILENAME)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # The last two mean deep nesting.
-        return None
+    except SyntaxError as error:
+        return f"`{(error.text or '').strip()[:60]}` does not parse: {error.msg[:100]}"
+    except (ValueError, RecursionError, MemoryError):
+        return "the code does not parse: it nests too deeply, or is not text"
 
 
 def scan(text: str) -> list[Block]:
