@@ -1,0 +1,1 @@
+"""The request log: receipts, feedback and audits, in SQLite or PostgreSQL."""
