@@ -176,12 +176,25 @@ def _marked(text: str, *, settled: bool = False) -> list[Statement]:
     return sorted(found, key=lambda statement: statement.form != "supposed")[::-1]
 
 
-def statements(text: str, *, latex: bool) -> list[Statement]:
-    """The reply's statements of its answer, in the order to try them: a later one revises an earlier one."""
+def answer_field(text: str, *, latex: bool) -> tuple[int, Statement, int] | None:
+    """The answer field of a reply in JSON, whole or broken: where it starts, its value and where it ends."""
     fields = deque(_FIELD.finditer(text), 1) or deque(_OTHER_FIELD.finditer(text if is_json(text) else ""), 1)
     for field in fields:
         value, length = _field_value(text[field.end() : field.end() + LONGEST], latex=latex)
-        rest = text[field.end() + length :].lstrip()
+        return field.start(), value, field.end() + length
+    return None
+
+
+def last_marker(text: str) -> int | None:
+    """Where the reply last says something like "the answer is"."""
+    return next((marker.start() for marker in deque(_MARKER.finditer(text), 1)), None)
+
+
+def statements(text: str, *, latex: bool) -> list[Statement]:
+    """The reply's statements of its answer, in the order to try them: a later one revises an earlier one."""
+    if field := answer_field(text, latex=latex):
+        _, value, end = field
+        rest = text[end:].lstrip()
         # The object's other fields are working, wherever they stand. Only what follows it can revise it.
         return [*(_marked(rest, settled=True) if rest.startswith("}") else []), value]
     if is_json(text):

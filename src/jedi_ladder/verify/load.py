@@ -8,15 +8,26 @@ from jedi_ladder.ladder.config import BUNDLED_VERIFIERS, Config, has_local_extra
 from jedi_ladder.ladder.connect import LOCAL_REMEDY
 from jedi_ladder.ladder.policy import ALONE, Score, Setting, Verifier
 from jedi_ladder.ladder.task import Answer, Task
+from jedi_ladder.store.files import digest, read_json
+from jedi_ladder.verify.calibration import CALIBRATION
 from jedi_ladder.verify.evidence import WEIGHTS, EvidenceVerifier
 
 BUNDLED = Path(__file__).parent / "weights"
 
 
+def _folder(name: str) -> Path:
+    return {"evidence": BUNDLED / "evidence", "lm": BUNDLED / "lm", "full": BUNDLED}.get(name) or Path(name)
+
+
+def verifier_fingerprint(name: str) -> str:
+    """Changes whenever the verifier's scores would, since a calibration names the weights that it fits."""
+    files = (_folder(name) / file for file in (CALIBRATION, "full.json"))
+    return digest(*(read_json(file) for file in files if file.exists()))
+
+
 def load_verifier(name: str, trust_code: bool = False) -> Verifier:
     """This blocks, for seconds where there is a language model to load."""
-    bundled = {"evidence": BUNDLED / "evidence", "lm": BUNDLED / "lm", "full": BUNDLED}
-    folder = bundled.get(name) or Path(name)
+    folder = _folder(name)
     if (folder / WEIGHTS).exists():
         return EvidenceVerifier.load(name, folder)
     if not folder.is_dir() and name.count("/") != 1:
