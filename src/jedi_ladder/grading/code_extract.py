@@ -46,8 +46,8 @@ def extract_code(reply: str, *, prompt: str = "", tests: str = "") -> str | None
         solution = [s for s in solution if s.defines not in fixed]
     bound = {name for s in solution for name in binds(s.tree)}
     # Otherwise a prompt that holds a working function would pass the tests for a reply that ignores it.
-    if not tested or bound & tested.union(*(reads(s.tree) for block in helpers for s in block)):
-        used = tested.union(*(reads(s.tree) for s in solution)) - bound
+    if not tested or bound & tested.union(*(s.reads for block in helpers for s in block)):
+        used = tested.union(*(s.reads for s in solution)) - bound
         solution = _needed_from(helpers, used) + solution
     solution.sort(key=lambda snippet: not snippet.text.startswith("from __future__"))
     return "\n\n".join(snippet.text for snippet in solution) + "\n"
@@ -75,7 +75,7 @@ def _needed_from(blocks: list[Block], used: set[str]) -> list[Snippet]:
     kept: set[Snippet] = set()
     while added := {s for s in snippets if s not in kept and changes(s.tree) & (used | {"*"})}:
         kept |= added
-        used = used.union(*(reads(s.tree) for s in added))
+        used = used.union(*(s.reads for s in added))
     return [s for s in snippets if s in kept]
 
 

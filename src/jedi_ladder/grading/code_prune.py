@@ -37,7 +37,7 @@ def prune(blocks: list[Block], wanted: set[str]) -> list[Snippet]:
     provides = _provisions(snippets, program)
     needed, added = set(wanted), kept
     while True:
-        needed.update(*(reads(s.tree) for s in added))
+        needed.update(*(s.reads for s in added))
         added = {s for s in snippets if s not in kept and provides[s] & needed}
         if not added:
             return [s for s in snippets if s in kept]
@@ -55,7 +55,7 @@ def _kept_outright(snippets: list[Snippet], program: set[Snippet], wanted: set[s
         elif modules := _imports(snippet):
             # An unused import of a package that the sandbox lacks would cost the answer its grade.
             keep = modules <= sys.stdlib_module_names or "*" in binds(snippet.tree)
-        elif _is_demo(snippet) or results & reads(snippet.tree):
+        elif _is_demo(snippet) or results & snippet.reads:
             keep = False
             results |= binds(snippet.tree)
         else:
@@ -71,7 +71,7 @@ def _provisions(snippets: list[Snippet], program: set[Snippet]) -> dict[Snippet,
     settled = {name for s in quiet if s in program or _imports(s) for name in binds(s.tree)}
     variables = {name for s in quiet if not s.defines and not _imports(s) for name in binds(s.tree)}
     # Calling a function that uses a module-level variable may be what fills it.
-    fills = {s.defines: reads(s.tree) & variables for s in quiet if s.defines and not _is_demo(s)}
+    fills = {s.defines: s.reads & variables for s in quiet if s.defines and not _is_demo(s)}
 
     def provision(snippet: Snippet) -> set[str]:
         if snippet.defines or _imports(snippet):
@@ -95,7 +95,7 @@ def _latest(snippets: list[Snippet]) -> list[Snippet]:
     for snippet in snippets:
         if not _is_demo(snippet) and not any(isinstance(node, FUNCTIONS) for node in snippet.tree.body):
             # Called, subclassed or aliased before its revision came.
-            in_use |= {standing[name] for name in reads(snippet.tree) & standing.keys()}
+            in_use |= {standing[name] for name in snippet.reads & standing.keys()}
         if snippet.defines in written and is_stub(snippet):
             dropped.add(snippet)
         elif snippet.defines:
@@ -118,8 +118,7 @@ def _imports(snippet: Snippet) -> set[str]:
 
 
 def _is_demo(snippet: Snippet) -> bool:
-    nodes = list(ast.walk(snippet.tree))
-    mentioned = reads(snippet.tree) | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    mentioned = snippet.reads | snippet.attributes
     asserts = any(isinstance(node, ast.Assert) for node in own_nodes(snippet.tree))
     return asserts or bool(mentioned & _TALKS or _MAIN_GUARD.match(snippet.text))
 

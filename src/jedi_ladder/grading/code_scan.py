@@ -9,6 +9,9 @@ import re
 import threading
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
+
+from jedi_ladder.grading import code_names
 
 # Strings and comments come first, so that what is inside them counts for nothing.
 _TOKEN = re.compile(
@@ -44,6 +47,14 @@ class Snippet:
     @property
     def broken(self) -> bool:
         return not self.tree.body
+
+    @cached_property
+    def reads(self) -> set[str]:
+        return code_names.reads(self.tree)
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        return {node.attr for node in ast.walk(self.tree) if isinstance(node, ast.Attribute)}
 
 
 Block = list[Snippet]

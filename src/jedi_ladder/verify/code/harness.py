@@ -75,14 +75,14 @@ def attempt(
         return "not checked" if lacking else "raised", f"{type(error).__name__}: {error}".rstrip(": ")
 
 
-def main(program: str, modules: "list[str]", trials: "list[tuple[str, str, str, float]]") -> None:
+def main(program: str, modules: "list[str]", trials: "list[tuple[str, str, str]]", seconds: float) -> None:
     report, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
     signal.signal(signal.SIGPROF, interrupt)
     module = sys.modules["solution"] = type(sys)("solution")
     names = vars(module)
-    for test, source, expected, seconds in [("load", program, "", 1.0), *trials]:
+    for test, source, expected in [("load", program, ""), *trials]:
         verdict, detail = attempt(test, source, expected, names, seconds)
         os.write(report, f"{verdict}\t{' '.join(detail[:200].split())}\n".encode(errors="replace"))
         if verdict == "timed out" or (test == "load" and verdict != "done"):

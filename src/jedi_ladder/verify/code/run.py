@@ -3,9 +3,7 @@
 import ast
 import math
 import re
-import sys
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib.resources import files
 
@@ -15,17 +13,14 @@ from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.sandbox import Limits, Sandbox
 from jedi_ladder.verify.code.ask import Ask, entry_point, read_ask, read_program
 from jedi_ladder.verify.code.examples import UNNAMED, Example, find_examples
-from jedi_ladder.verify.code.variations import variations
 from jedi_ladder.verify.finding import Finding
 
-EXAMPLE_SECONDS, VARIATION_SECONDS, TOTAL_SECONDS = 1.0, 0.1, 3.0
+EXAMPLE_SECONDS, TOTAL_SECONDS = 1.0, 3.0
 
 _HARNESS = files(__package__).joinpath("harness.py").read_text(encoding="utf-8")
 _FAULTS = ("failed", "raised", "timed out")
-_MODULES = sys.stdlib_module_names & {
-    *("cmath", "collections", "datetime", "decimal", "fractions", "functools", "itertools", "json"),
-    *("math", "operator", "re", "string", "sys"),
-}
+# Examples use these without importing them.
+_MODULES = re.compile(r"\b(c?math|collections|datetime|decimal|fractions|itertools|json|operator|re|sys)\.")
 
 
 @dataclass(frozen=True)
@@ -51,8 +46,8 @@ def run_examples(task: Task, answer: Answer, sandbox: Sandbox) -> Finding:
         return finding
     given = list(_aimed(ask, ask.examples, program.tree))
     stated = {example.source for example in given if example.test != "setup"}
-    own = [e for e in find_examples(answer.text) if e.source not in stated and UNNAMED not in e.source]
-    own = list(_aimed(ask, tuple(own), program.tree))
+    claimed = _aimed(ask, find_examples(answer.text), program.tree)
+    own = [example for example in claimed if example.source not in stated]
     if not given and not own:
         return finding
     if ask.python and stated and (missing := set(ask.functions) - binds(program.tree)):
@@ -60,19 +55,16 @@ def run_examples(task: Task, answer: Answer, sandbox: Sandbox) -> Finding:
             "run_any_failed", reason=f"the examples need {_brief(min(missing))}, which is not defined"
         )
         return finding
-    trials = [(e, EXAMPLE_SECONDS) for e in given + own]
-    trials += [(e, VARIATION_SECONDS) for e in variations(given)]
     try:
-        results = _run(program.source, trials, sandbox)
+        results = _run(program.source, given + own, sandbox)
     except SandboxError:
         return finding
     _note_given(finding, results[: len(given)])
-    _note_own(finding, results[len(given) : len(given) + len(own)])
-    _note_variations(finding, results[len(given) + len(own) :])
+    _note_own(finding, results[len(given) :])
     return finding
 
 
-def _aimed(ask: Ask, examples: tuple[Example, ...], tree: ast.Module) -> Iterator[Example]:
+def _aimed(ask: Ask, examples: Iterable[Example], tree: ast.Module) -> Iterator[Example]:
     """The examples that are about this program, each with the name of its function."""
     defined = binds(tree)
     for example in examples:
@@ -82,19 +74,23 @@ def _aimed(ask: Ask, examples: tuple[Example, ...], tree: ast.Module) -> Iterato
             yield example
 
 
-def _run(program: str, trials: list[tuple[Example, float]], sandbox: Sandbox) -> list[Result]:
+def _run(program: str, examples: list[Example], sandbox: Sandbox) -> list[Result]:
     """A result for each example that was reached."""
-    rows = [(example.test, example.source, example.expected, seconds) for example, seconds in trials]
-    modules = sorted(_MODULES.intersection(re.findall(r"(\w+)\.", str(rows))))
-    run = sandbox.run(_HARNESS, f"main(*{(program, modules, rows)!a})", limits=Limits(seconds=TOTAL_SECONDS))
+    rows = [(example.test, example.source, example.expected) for example in examples]
+    modules = sorted(set(_MODULES.findall(str(rows))))
+    run = sandbox.run(
+        _HARNESS,
+        f"main(*{(program, modules, rows, EXAMPLE_SECONDS)!a})",
+        limits=Limits(seconds=TOTAL_SECONDS),
+    )
     reports = [line.partition("\t")[::2] for line in run.output.splitlines()]
-    # The trial that was under way ended the process. A kill may be the host's doing.
+    # The example that was under way ended the process. A kill may be the host's doing.
     if run.outcome == "timed out":
         reports.append(("timed out", ""))
     elif run.outcome in ("exited", "out of memory"):
         reports.append(("raised", "SystemExit" if run.outcome == "exited" else "MemoryError"))
-    reports = reports[1:] if reports and reports[0][0] == "done" else reports[:1] * len(trials)
-    return [Result(example, *report) for (example, _), report in zip(trials, reports, strict=False)]
+    reports = reports[1:] if reports and reports[0][0] == "done" else reports[:1] * len(examples)
+    return [Result(example, *report) for example, report in zip(examples, reports, strict=False)]
 
 
 def _checked(results: list[Result]) -> list[Result]:
@@ -120,7 +116,6 @@ def _note_given(finding: Finding, results: list[Result]) -> None:
     for result in results:
         if result.verdict in _FAULTS:
             finding.note("run_any_failed", reason=str(result))
-            finding.note("run_formal_failed", not result.example.informal)
         finding.note("run_raised", result.verdict == "raised")
         finding.note("run_timed_out", result.verdict == "timed out")
         finding.note("run_loosely_equal", result.verdict == "loose", str(result))
@@ -132,20 +127,6 @@ def _note_own(finding: Finding, results: list[Result]) -> None:
         finding.note("run_own_failed", reason=f"in the answer's own example, {faults[0]}")
     else:
         finding.note("run_own_passed", math.log1p(len(results)))
-
-
-def _note_variations(finding: Finding, results: list[Result]) -> None:
-    if not (results := _checked(results)):
-        return
-    verdicts = Counter(result.verdict for result in results)
-    crash = next((f"on a nearby input, {result}" for result in results if result.verdict == "raised"), None)
-    finding.note("run_variations_raised", verdicts["raised"] / len(results), crash)
-    finding.note("run_variations_timed_out", verdicts["timed out"])
-    finding.note(
-        "run_variations_none", sum(r.detail == "None" != r.example.expected for r in results) / len(results)
-    )
-    finding.note("run_variations_same", verdicts["passed"] / len(results))
-    finding.note("run_variations_constant", verdicts["passed"] == len(results))
 
 
 def _brief(text: str) -> str:

@@ -49,8 +49,6 @@ def _measure(finding: Finding, ask: Ask, nodes: list[ast.AST]) -> None:
     finding.note("code_size", math.log1p(len(nodes)))
     finding.note("code_branches", math.log1p(sum(kinds[kind] for kind in _BRANCHES)))
     finding.note("code_loops", math.log1p(sum(kinds[kind] for kind in _LOOPS)))
-    finding.note("code_arithmetic", math.log1p(kinds[ast.BinOp] + kinds[ast.AugAssign]))
-    finding.note("code_indexing", math.log1p(kinds[ast.Subscript]))
     finding.note("code_examples", math.log1p(len(ask.examples)))
 
 
