@@ -6,7 +6,10 @@ AuditOutcome = Literal["agreed", "disagreed", "incomparable", "failed", "skipped
 
 
 class RequestRow(NamedTuple):
-    """`receipt` and `text` are JSON. `top_cost` estimates what asking the top rung alone would have cost."""
+    """`receipt` and `text` are JSON, and `place` counts the rungs below `rung`.
+
+    `top_cost` estimates what asking the top rung alone would have cost.
+    """
 
     id: str
     at: float
@@ -15,6 +18,7 @@ class RequestRow(NamedTuple):
     status: int
     seconds: float
     rung: str | None
+    place: int | None
     stop_reason: str | None
     confidence: float | None
     cost: float | None
@@ -52,8 +56,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE jedi_requests (
             id TEXT PRIMARY KEY, at DOUBLE PRECISION NOT NULL, ladder TEXT NOT NULL, endpoint TEXT NOT NULL,
-            status INTEGER NOT NULL, seconds DOUBLE PRECISION NOT NULL, rung TEXT, stop_reason TEXT,
-            confidence DOUBLE PRECISION, cost DOUBLE PRECISION, top_cost DOUBLE PRECISION,
+            status INTEGER NOT NULL, seconds DOUBLE PRECISION NOT NULL, rung TEXT, place INTEGER,
+            stop_reason TEXT, confidence DOUBLE PRECISION, cost DOUBLE PRECISION, top_cost DOUBLE PRECISION,
             receipt TEXT NOT NULL, text TEXT)""",
         "CREATE INDEX jedi_requests_at ON jedi_requests (at, id)",
         """CREATE TABLE jedi_feedback (
