@@ -21,24 +21,14 @@ def check_request(task: Task) -> None:
     schemas = [(f"the tool {name_of(tool)[:64]!r}", body_of(tool).get("parameters")) for tool in listed]
     size = 0
     for owner, schema in [*schemas, ("response_format", format_schema(task.params))]:
-        size += len(encode_schema(schema, owner))
-        if size > MOST_SCHEMA_BYTES:
-            raise InputError(
-                f"the request's schemas are together over {MOST_SCHEMA_BYTES:,} bytes; trim them"
-            )
-
-
-def encode_schema(schema: object, owner: str) -> bytes:
-    """The schema as JSON. Raises InputError if it is past the limits."""
-    try:
-        encoded = orjson.dumps(schema)
-    except orjson.JSONEncodeError as error:
-        raise InputError(f"the schema of {owner} cannot be written as JSON ({error}); simplify it") from error
-    if len(encoded) > MOST_SCHEMA_BYTES:
-        raise InputError(f"the schema of {owner} is over {MOST_SCHEMA_BYTES:,} bytes; trim it")
-    if encoded.count(b"{") + encoded.count(b"[") > MOST_SCHEMA_DEPTH and _too_deep(schema):
-        raise InputError(f"the schema of {owner} nests over {MOST_SCHEMA_DEPTH} deep; move parts into $defs")
-    return encoded
+        try:
+            encoded = orjson.dumps(schema)
+        except orjson.JSONEncodeError as error:
+            raise InputError(f"the schema of {owner} is not plain JSON ({error}); simplify it") from error
+        if (size := size + len(encoded)) > MOST_SCHEMA_BYTES:
+            raise InputError(f"with {owner}, the schemas hold over {MOST_SCHEMA_BYTES:,} bytes; trim them")
+        if encoded.count(b"{") + encoded.count(b"[") > MOST_SCHEMA_DEPTH and _too_deep(schema):
+            raise InputError(f"the schema of {owner} nests over {MOST_SCHEMA_DEPTH} deep; use $defs and $ref")
 
 
 def _too_deep(schema: object) -> bool:

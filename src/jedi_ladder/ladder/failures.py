@@ -2,19 +2,27 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import NoReturn
 
-from jedi_ladder.errors import InputError
 from jedi_ladder.ladder import demands
 from jedi_ladder.ladder.demands import check_request
 from jedi_ladder.ladder.task import Answer, Json, Task
 
 __all__ = ["check_request", "hard_failures"]
 
-# The CPU time that all the schema checks of one answer may take. Past it, the answer is not blamed.
-SCHEMA_SECONDS = 0.25
 _MOST_REASONS = 5
+
+
+@dataclass(frozen=True)
+class _Owed:
+    """JSON that the answer owes, and the words that open a complaint about it."""
+
+    complaint: str
+    text: object
+    schema: object
+    is_object: bool = True
 
 
 def hard_failures(task: Task, answer: Answer) -> tuple[str, ...]:
@@ -32,20 +40,16 @@ def hard_failures(task: Task, answer: Answer) -> tuple[str, ...]:
 def _form_faults(params: Json, answer: Answer) -> Iterator[str]:
     tools = demands.offered_tools(params)
     required, allowed = demands.read_choice(params)
+    owed = []
     if not answer.tool_calls:
         if required and tools:
             yield "tool_choice requires a tool call, and the answer makes none"
         elif (kind := demands.format_type(params)) in ("json_object", "json_schema"):
             schema = demands.format_schema(params)
-            if fault := _json_fault(
-                _content(answer), schema, SCHEMA_SECONDS, is_object=kind == "json_object"
-            ):
-                yield f"response_format is not met: {fault}"
-        return
-
-    if len(answer.tool_calls) > 1 and params.get("parallel_tool_calls") is False:
+            owed.append(_Owed("response_format is not met", _content(answer), schema, kind == "json_object"))
+    elif len(answer.tool_calls) > 1 and params.get("parallel_tool_calls") is False:
         yield f"parallel_tool_calls is false, and the answer makes {len(answer.tool_calls)} calls"
-    seconds = SCHEMA_SECONDS / len(answer.tool_calls)
+
     for call in answer.tool_calls:
         name = demands.name_of(call)
         if name not in tools and "" not in tools:
@@ -54,11 +58,10 @@ def _form_faults(params: Json, answer: Answer) -> Iterator[str]:
             yield f"the answer calls {name[:64]!r}, which tool_choice does not allow"
         elif name and name in tools and tools[name].get("type", "function") == "function":
             # Some servers write no arguments as "", which clients read as an empty object.
-            arguments = demands.body_of(call).get("arguments")
-            text = "{}" if arguments in ("", None) else arguments
+            arguments = demands.body_of(call).get("arguments") or "{}"
             schema = demands.body_of(tools[name]).get("parameters")
-            if fault := _json_fault(text, schema, seconds, is_object=True):
-                yield f"the arguments of {name[:64]!r} are wrong: {fault}"
+            owed.append(_Owed(f"the arguments of {name[:64]!r} are wrong", arguments, schema))
+    yield from _json_faults(owed)
 
 
 def _content(answer: Answer) -> str:
@@ -69,21 +72,22 @@ def _content(answer: Answer) -> str:
     return answer.text
 
 
-def _json_fault(text: object, schema: object, seconds: float, *, is_object: bool) -> str | None:
-    try:
-        value = json.loads(text, parse_constant=_refuse) if isinstance(text, str) else text
-    except (ValueError, RecursionError) as error:
-        return f"the text is not JSON ({error})"
-    if is_object and not isinstance(value, dict):
-        return "the JSON is not an object"
-    if not schema or not isinstance(schema, dict):
-        return None
-    from jedi_ladder.ladder.schemas import schema_fault  # Slow to import, and most requests have no schema.
+def _json_faults(owed: list[_Owed]) -> Iterator[str]:
+    checks = []
+    for item in owed:
+        try:
+            value = json.loads(item.text, parse_constant=_refuse) if isinstance(item.text, str) else item.text
+        except (ValueError, RecursionError) as error:
+            yield f"{item.complaint}: the text is not JSON ({error})"
+            continue
+        if item.is_object and not isinstance(value, dict):
+            yield f"{item.complaint}: the JSON is not an object"
+        elif item.schema and isinstance(item.schema, dict):
+            checks.append((item.complaint, value, item.schema))
+    if checks:
+        from jedi_ladder.ladder.schemas import schema_faults  # Slow to import, and seldom needed.
 
-    try:
-        return schema_fault(value, demands.encode_schema(schema, "the request"), seconds)
-    except InputError:
-        return None
+        yield from schema_faults(checks)
 
 
 def _refuse(constant: str) -> NoReturn:

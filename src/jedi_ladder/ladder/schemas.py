@@ -17,18 +17,24 @@ from functools import cache, lru_cache
 from typing import Any
 
 import attrs
+import orjson
 import re2
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import UnknownType, best_match
 from referencing import Registry
 from referencing.exceptions import NoSuchResource, Unresolvable
 
+from jedi_ladder.ladder.demands import MOST_SCHEMA_BYTES
+from jedi_ladder.ladder.task import Json
+
+# The CPU time that all the checks of one answer may take.
+SCHEMA_SECONDS = 0.25
 # A pattern's compiled size times a string's length, which bounds the work of one match.
 _MOST_MATCH_STEPS = 20_000_000
 _PATTERN_OPTIONS = re2.Options()
 _PATTERN_OPTIONS.max_mem, _PATTERN_OPTIONS.log_errors, _PATTERN_OPTIONS.never_capture = 1 << 20, False, True
 # The keywords under which a pattern that is taken to match can turn into a fault.
-_INVERTING = frozenset({"not", "oneOf", "then", "maxContains", "contains"})
+_INVERTING = frozenset({"not", "oneOf", "then", "contains"})
 
 Errors = Iterator[ValidationError]
 
@@ -53,16 +59,27 @@ class _Check:
 _CHECK: ContextVar[_Check] = ContextVar("schema check")
 
 
-def schema_fault(value: object, schema: bytes, seconds: float) -> str | None:
-    """How `value` breaks the schema, if `seconds` of CPU time show that it surely does."""
+def schema_faults(checks: list[tuple[str, object, Json]]) -> list[str]:
+    """Given (label, value, schema), a labelled sentence for each value that surely breaks its schema."""
+    deadline, faults = time.thread_time() + SCHEMA_SECONDS, []
+    for label, value, schema in checks:
+        _CHECK.set(_Check(deadline))
+        with suppress(*_NO_VERDICT):
+            _spend()
+            if error := _first_error(value, orjson.dumps(schema)):
+                faults.append(f"{label}: {_describe(best_match([error]))}")
+    return faults
+
+
+def _first_error(value: object, schema: bytes) -> ValidationError | None:
     # For this pair of keywords, the library would run the patterns itself, with backtracking.
-    if b'"unevaluatedProperties"' in schema and b'"patternProperties"' in schema:
+    backtracks = b'"unevaluatedProperties"' in schema and b'"patternProperties"' in schema
+    if backtracks or len(schema) > MOST_SCHEMA_BYTES:
         return None
-    _CHECK.set(check := _Check(time.thread_time() + seconds))
-    with suppress(*_NO_VERDICT):
-        for error in _compiled(schema).iter_errors(value):
-            if not (check.guessed and _INVERTING.intersection(error.schema_path)):
-                return _describe(best_match([error])) if _is_valid(schema) else None
+    errors: Errors = _compiled(schema).iter_errors(value)
+    for error in errors:
+        if not (_CHECK.get().guessed and _INVERTING.intersection(error.schema_path)):
+            return error if _is_valid(schema) else None
     return None
 
 
@@ -71,7 +88,7 @@ def _describe(error: ValidationError) -> str:
     return f"{message} (at {error.json_path[:80]})" if error.absolute_path else message
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=16)
 def _compiled(schema: bytes) -> Any:
     contents = json.loads(schema)
     draft = validators.validator_for(contents, default=Draft202012Validator)
@@ -87,7 +104,7 @@ def _is_valid(schema: bytes) -> bool:
         return True
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=16)
 def _meets_its_draft(schema: bytes) -> bool:
     compiled = _compiled(schema)
     return bool(type(compiled)(compiled.META_SCHEMA, registry=Registry()).is_valid(compiled.schema))
@@ -132,7 +149,7 @@ def _spend() -> None:
     raise _OverBudget
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=32)
 def _linear(pattern: str) -> Any:
     """None for a pattern that needs backtracking, is too large or is wrong."""
     pattern = re.sub(r"\\u([0-9a-fA-F]{4})|\\.", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern)

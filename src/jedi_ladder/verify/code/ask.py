@@ -18,11 +18,10 @@ from jedi_ladder.verify.code.examples import UNNAMED, Example, find_examples
 # Past these, a text is not read: the work is done while a request waits.
 MOST_CHARACTERS, MOST_LINES = 20_000, 600
 
-_WRITE = re.compile(
-    r"\b(?:write|implement|create|define|complete|give me|need)\b[^.?\n]{0,60}\b(?:function|class|program|script)\b",
-    re.I,
-)
-_NAMED = re.compile(r"\bfunction,? (?:(?:named|called) [`'\"]?(\w+)|`?(\w+)\()", re.I)
+# With no preposition between, so that "write docs for this function" asks for no code.
+_WRITE_A = r"\b(?:write|implement|create|complete|finish|give me) (?:(?!(?:for|of|about|on|to|in) )\S+ ){0,4}"
+_WRITE = re.compile(rf"{_WRITE_A}(?:function|class|program|script|code)\b", re.I)
+_NAMED = re.compile(rf"{_WRITE_A}function,? (?:(?:named|called) [`'\"]?(\w+)|`?(\w+)\()", re.I)
 _PYTHON = re.compile(r"\bpython", re.I)
 _OTHER_LANGUAGE = re.compile(
     r"\b(?:(?i:javascript|typescript|node\.?js|java|kotlin|scala|golang|php|perl|haskell|elixir|lua|matlab|sql"
@@ -68,7 +67,9 @@ def _read_prompt(text: str) -> Ask:
     snippets = [snippet for block in scan(text) for snippet in block]
     writes = bool(_WRITE.search(text))
     stubs = [s for s in snippets if s.defines and (is_stub(s) or (s.broken and s.text.endswith(":")))]
-    unfinished = [s.defines for s in stubs if s.defines and (writes or s is snippets[-1])][-1:]
+    # Beside other prose, an empty function may be what a question is about.
+    bare = sum(len(s.text.split()) for s in snippets) >= len(re.sub(r"```\w*|#.*", "", text).split())
+    unfinished = [s.defines for s in stubs if s.defines and (writes or bare)][-1:]
     examples = find_examples(text)
     trees = [(example, tree) for example in examples if (tree := parse(example.source))]
     known = {*vars(builtins), *sys.stdlib_module_names, *(s.defines for s in snippets if s not in stubs)}
@@ -76,7 +77,7 @@ def _read_prompt(text: str) -> Ask:
     calls = [node for _, tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
     formal = set().union(*(reads(tree) for example, tree in trees if not example.informal))
     tested = [name for call in calls if (name := callee(call)) in formal - known]
-    named = [match[1] or match[2] for match in _NAMED.finditer(text)][:1] if writes else []
+    named = [match[1] or match[2] for match in _NAMED.finditer(text)][:1]
     functions = dict.fromkeys(unfinished or tested or [name for name in named if name not in known])
     python = bool(unfinished or (writes and (tested or _PYTHON.search(text))))
     python &= not _OTHER_LANGUAGE.search(_QUOTED.sub("", text))

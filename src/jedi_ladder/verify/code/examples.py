@@ -32,8 +32,8 @@ _CALL = re.compile(r"(?<![\w.])(?<!def )([A-Za-z_]\w*+)\(")
 _GIVES = re.compile(
     r"""[`)]{0,2}\s*+(?:\#[ ]*+)?
     (?P<sign> [-=]{1,2}> | [➞→⇒⟶] | ={1,2} | (?:expected[ ])?(?:output|result):?
-      | (?:should|must|will|would)[ ](?:return|be|give|equal|output) | returns?:? | gives | yields | equals | is
-      | (?<=\#[ ])
+      | (?:should|must|will|would)[ ](?:return|be|give|equal|output)
+      | returns?:? | gives | yields | equals | is | (?<=\#[ ])
     )[ `]*+""",
     re.I | re.X,
 )
@@ -150,7 +150,8 @@ def _arguments(text: str, start: int) -> tuple[str, int]:
     arguments: list[str] = []
     in_call = text[start - 1] == "("
     while len(arguments) < 12 and (label := _LABEL.match(text, start)):
-        if not (value := _value(text, label.end(), listed=True)):
+        # Values with only spaces between them are a program's standard input.
+        if (arguments and not label[0].strip()) or not (value := _value(text, label.end(), listed=True)):
             break
         # Only in a call is a label sure to be the parameter's name.
         arguments.append((label[0].strip(", \n") if in_call and "=" in label[0] else "") + value[0])

@@ -41,7 +41,9 @@ def judge(test: str, source: str, expected: str, names: "dict[str, object]") -> 
     if test != "equals":
         return "passed" if got and test == "holds" else "failed", repr(got)
     wanted = eval(expected, names)
-    if got == wanted and not got == object():  # noqa: SIM201 (an object may claim to equal everything)
+    if got == object():  # It claims to equal everything.
+        return "failed", repr(got)
+    if got == wanted:
         return "passed", ""
     return "loose" if close(got, wanted) or (got is None and shown == str(wanted)) else "failed", repr(got)
 
@@ -66,11 +68,11 @@ def attempt(
         while trace and trace.tb_next:
             trace = trace.tb_next
         in_example = test != "load" and trace is not None and trace.tb_frame.f_globals is names
-        # A package, file, network or input that is not here, or a name that the example never explained.
+        # A package, file, network or input that is not here, or a slip in the example itself.
         lacking = (
             isinstance(error, (OSError, EOFError))
             or (isinstance(error, ModuleNotFoundError) and "." not in (error.name or ""))
-            or (in_example and isinstance(error, (NameError, SyntaxError)))
+            or (in_example and (test == "setup" or isinstance(error, (NameError, SyntaxError))))
         )
         return "not checked" if lacking else "raised", f"{type(error).__name__}: {error}".rstrip(": ")
 

@@ -18,6 +18,8 @@ from jedi_ladder.verify.finding import Finding
 EXAMPLE_SECONDS, TOTAL_SECONDS = 1.0, 3.0
 
 _HARNESS = files(__package__).joinpath("harness.py").read_text(encoding="utf-8")
+# The function takes other arguments, or nodes where the example shows a list, or it works in place.
+_WRONG_CALL = re.compile(r"TypeError: \S+ (?:takes|missing|got) .*argument|AttributeError: 'list'|None$")
 _FAULTS = ("failed", "raised", "timed out")
 # Examples use these without importing them.
 _MODULES = re.compile(r"\b(c?math|collections|datetime|decimal|fractions|itertools|json|operator|re|sys)\.")
@@ -59,6 +61,8 @@ def run_examples(task: Task, answer: Answer, sandbox: Sandbox) -> Finding:
         results = _run(program.source, given + own, sandbox)
     except SandboxError:
         return finding
+    if not ask.functions:
+        results = list(map(_excused, results))
     _note_given(finding, results[: len(given)])
     _note_own(finding, results[len(given) :])
     return finding
@@ -91,6 +95,12 @@ def _run(program: str, examples: list[Example], sandbox: Sandbox) -> list[Result
         reports.append(("raised", "SystemExit" if run.outcome == "exited" else "MemoryError"))
     reports = reports[1:] if reports and reports[0][0] == "done" else reports[:1] * len(examples)
     return [Result(example, *report) for example, report in zip(examples, reports, strict=False)]
+
+
+def _excused(result: Result) -> Result:
+    """Where the prompt fixes no signature, an informal example may not be meant as a literal call."""
+    misread = result.example.informal and _WRONG_CALL.match(result.detail)
+    return replace(result, verdict="not checked") if misread else result
 
 
 def _checked(results: list[Result]) -> list[Result]:
