@@ -1,6 +1,7 @@
 """The `[log]` table of `jedi.toml`, and the address of the log's database."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from jedi_ladder.errors import ConfigError
 from jedi_ladder.store.schema import Section
 
 URL_VARIABLE = "JEDI_LOG_URL"
+_HOSTS = re.compile(r"(?:\[[^]]*\]|:\d+\b|[^:/?[])*+(?:[/?]|$)")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Address:
     @classmethod
     def of(cls, url: str) -> "Address":
         scheme, is_url, rest = url.strip().partition("://")
-        if not is_url and scheme and "password=" not in scheme:
+        if not is_url and scheme and not re.search("password=|:.*@", scheme):
             return cls(str(Path(scheme).expanduser().absolute()))
         if scheme == "sqlite" and rest.startswith("/"):
             return cls.of(rest[1:])
@@ -32,9 +34,12 @@ class Address:
                 "the log's URL is of no known kind; give a file's path or postgresql://user@host/database"
             )
         login, _, place = rest.rpartition("@")
-        # The driver would take the rest of such a password for a host's name, and quote it in errors.
-        if set(login) & set("@/"):
-            raise ConfigError("the log's URL has @ or / in its password; write them as %40 and %2F")
+        # The driver would take part of such a password for a host or a port, and quote it in errors.
+        if set(login) & set("@/") or not _HOSTS.match(place):
+            raise ConfigError(
+                "the log's URL is malformed; write postgresql://user:password@host:port/database, "
+                "with %40 for @ and %2F for / in the password"
+            )
         return cls(f"postgresql://{place.partition('?')[0]}", f"postgresql://{rest}")
 
 

@@ -1,0 +1,1 @@
+from log.databases import log, postgres_log, sqlite_log  # noqa: F401
