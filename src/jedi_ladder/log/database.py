@@ -123,7 +123,10 @@ def _sqlite(address: Address) -> _Driver:
         connection = sqlite3.connect(
             address.shown, isolation_level=None, check_same_thread=False, cached_statements=0
         )
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        # This fails at once if another worker is doing the same, and the file then has it anyway.
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = NORMAL")
     return _Driver(connection, sqlite3.Error, "?", ["BEGIN IMMEDIATE"])
 
 
