@@ -22,7 +22,7 @@ services:
     tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    stop_grace_period: 60s
+    stop_grace_period: 130s # drain_timeout, and time to write the log
     restart: unless-stopped
     depends_on:
       postgres:

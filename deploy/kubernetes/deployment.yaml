@@ -15,7 +15,7 @@ spec:
       automountServiceAccountToken: false
       # A service named jedi would otherwise set JEDI_* variables.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 60
+      terminationGracePeriodSeconds: 135 # preStop, drain_timeout, and time to write the log
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001

@@ -11,7 +11,7 @@ groups:
       - alert: JediRungFails
         expr: >
           sum by (ladder, rung) (rate(jedi_attempts_total{outcome="error"}[5m]))
-          / sum by (ladder, rung) (rate(jedi_attempts_total[5m])) > 0.2
+          / sum by (ladder, rung) (rate(jedi_attempts_total{outcome!="skipped"}[5m])) > 0.2
         for: 10m
         annotations:
           summary: The rung {{ $labels.rung }} fails a fifth of its turns

@@ -10,10 +10,10 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from jedi_ladder.gateway.watch.served import Served, total_cost
+from jedi_ladder.gateway.watch.served import Served
 from jedi_ladder.ladder.log_config import LogConfig
 from jedi_ladder.ladder.task import Answer
-from jedi_ladder.ladder.trace import Attempt, LadderError
+from jedi_ladder.ladder.trace import Attempt, LadderError, total_cost
 from jedi_ladder.log.tables import AuditOutcome, AuditRow
 from jedi_ladder.log.text import audit_text
 from jedi_ladder.verify.agreement import agree
@@ -65,7 +65,8 @@ class Auditor:
 
     def _finish(self, served: Served, outcome: AuditOutcome, paid: Sequence[Attempt] = ()) -> None:
         text = audit_text(paid) if self._text and paid else None
-        self._report(served.ladder, AuditRow(served.id, time.time(), outcome, total_cost(paid), text))
+        cost = total_cost(attempt.cost for attempt in paid)
+        self._report(served.ladder, AuditRow(served.id, time.time(), outcome, cost, text))
 
 
 async def _audit(served: Served, returned: Answer) -> _Result:
@@ -77,7 +78,7 @@ async def _audit(served: Served, returned: Answer) -> _Result:
         except LadderError as error:
             return "failed", error.attempts
         top = paid[-1]
-    if not top.answer or top.answer.finish in ("length", "content_filter"):
+    if not top.answer or top.answer.refused or top.answer.finish in ("length", "content_filter"):
         return "incomparable", paid
     # Comparing mathematics can take a while.
     same = await asyncio.to_thread(agree, served.task, returned, top.answer)

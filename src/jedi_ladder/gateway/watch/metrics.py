@@ -60,7 +60,8 @@ class Metrics:
         return generate_latest(registry)
 
     def _attempt(self, ladder: str, attempt: Attempt) -> None:
-        self._attempts(ladder, attempt.rung, "error" if attempt.error else attempt.verdict).inc()
+        fault = "skipped" if attempt.skipped else "limit" if attempt.limit else "error"
+        self._attempts(ladder, attempt.rung, fault if attempt.error else attempt.verdict).inc()
         if attempt.answer:
             self._rung_seconds(ladder, attempt.rung).observe(attempt.seconds)
             self._tokens(ladder, attempt.rung, "input").inc(attempt.answer.usage.input_tokens)

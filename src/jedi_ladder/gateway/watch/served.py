@@ -10,7 +10,7 @@ import orjson
 from jedi_ladder.api import AsyncJedi
 from jedi_ladder.errors import RungError
 from jedi_ladder.ladder.task import Task
-from jedi_ladder.ladder.trace import Attempt, Trace
+from jedi_ladder.ladder.trace import Attempt, Trace, total_cost
 from jedi_ladder.log.tables import RequestRow
 from jedi_ladder.log.text import request_text
 
@@ -52,38 +52,34 @@ class Served:
         )
 
     def top_attempt(self) -> Attempt | None:
-        """The top rung's turn, if it gave an answer."""
+        """The top rung's turn, if it gave a usable answer."""
         top = self.jedi.config.rungs[-1].name
-        return next((attempt for attempt in self.attempts if attempt.rung == top and attempt.answer), None)
+        return next((a for a in self.attempts if a.rung == top and a.answer and not a.error), None)
 
     def _top_cost(self) -> float | None:
         """The top rung's own bill where it answered, else the returned answer's tokens at its prices.
 
         No saving is claimed for a request that got no answer, or that named its rung.
         """
-        if top := self.top_attempt():
-            return top.cost
         if not self.trace:
             return 0.0
         if self.trace.stop_reason == "pinned":
             return self.trace.cost
-        prices = self.jedi.config.rungs[-1].prices
-        return prices.of(self.trace.answer.usage) if prices else None
+        top, prices = self.top_attempt(), self.jedi.config.rungs[-1].prices
+        answer = top.answer if top and top.answer else self.trace.answer
+        return prices.of(answer.usage) if prices else None
 
 
 def fault_of(attempt: Attempt) -> str | None:
     """What went wrong, in words that quote nobody."""
     if not attempt.error:
         return None
+    if attempt.skipped or attempt.limit:
+        return str(attempt.error)
     if not isinstance(attempt.error, RungError):
         return "unscored"
-    return f"status {attempt.error.status}" if attempt.error.status else "no answer"
-
-
-def total_cost(attempts: Sequence[Attempt]) -> float | None:
-    costs = [attempt.cost for attempt in attempts]
-    return None if None in costs else sum(filter(None, costs), 0.0)
+    return f"status {attempt.error.status}" if attempt.error.status else "no usable answer"
 
 
 def _unanswered(attempts: Sequence[Attempt]) -> dict[str, Any]:
-    return {"cost": total_cost(attempts), "attempts": [attempt.receipt() for attempt in attempts]}
+    return {"cost": total_cost(a.cost for a in attempts), "attempts": [a.receipt() for a in attempts]}
