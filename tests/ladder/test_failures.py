@@ -118,6 +118,7 @@ class Node(BaseModel):
         ({"patternProperties": {"^n_": {"type": "number"}}}, {"n_a": 1, "b": ""}, {"n_a": ""}),
         ({"additionalProperties": {"type": "number"}}, {"a": 1}, {"a": ""}),
         ({"uniqueItems": True}, [1, True], [{"a": n % 4999} for n in range(5000)]),
+        ({"allOf": [{"properties": {"a": {}}}], "unevaluatedProperties": False}, {"a": 1}, {"b": 1}),
         ({"multipleOf": 0.01}, 19.99, 19.995),
         ({"properties": {"a": {"type": "string", "nullable": True}}}, {"a": None}, {"a": 1}),
         ({"$schema": "http://json-schema.org/draft-07/schema#", "items": [{"type": "string"}]}, [""], [1]),

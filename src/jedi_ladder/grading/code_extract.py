@@ -11,7 +11,7 @@ from jedi_ladder.grading.code_scan import Block, Snippet, parse, scan
 from jedi_ladder.grading.statements import is_json, unescape
 from jedi_ladder.ladder.thinking import split_thinking
 
-_CALLED = re.compile(r"(\w+)\(")
+_CALLED = re.compile(r"\b(\w+)\(")
 # The string ends at a quote that the object's end or next key follows, since quotes in it may be unescaped.
 _FIELD = re.compile(
     r""""(?:(?:final_)?answer|code|solution)"\s*:\s*"((?:\\.|[^\\])*?)

@@ -8,12 +8,12 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import attrs
@@ -31,9 +31,10 @@ from jedi_ladder.ladder.task import Json
 SCHEMA_SECONDS = 0.25
 # A pattern's compiled size times a string's length, which bounds the work of one match.
 _MOST_MATCH_STEPS = 20_000_000
+_LONGEST_PATTERN, _MOST_UNEVALUATED = 2000, 200
 _PATTERN_OPTIONS = re2.Options()
 _PATTERN_OPTIONS.max_mem, _PATTERN_OPTIONS.log_errors, _PATTERN_OPTIONS.never_capture = 1 << 20, False, True
-# The keywords under which a pattern that is taken to match can turn into a fault.
+# The keywords under which a check that is skipped can turn into a fault.
 _INVERTING = frozenset({"not", "oneOf", "then", "contains"})
 
 Errors = Iterator[ValidationError]
@@ -59,7 +60,7 @@ class _Check:
 _CHECK: ContextVar[_Check] = ContextVar("schema check")
 
 
-def schema_faults(checks: list[tuple[str, object, Json]]) -> list[str]:
+def schema_faults(checks: Sequence[tuple[str, object, Json]]) -> list[str]:
     """Given (label, value, schema), a labelled sentence for each value that surely breaks its schema."""
     deadline, faults = time.thread_time() + SCHEMA_SECONDS, []
     for label, value, schema in checks:
@@ -113,21 +114,25 @@ def _meets_its_draft(schema: bytes) -> bool:
 @cache
 def _bounded(draft: Any) -> Any:
     """The draft's validator class, with a look at the budget on every step into a subschema."""
-    keywords = {
+    keywords: dict[str, Any] = {
         "pattern": _pattern,
         "patternProperties": _pattern_properties,
         "additionalProperties": _additional_properties,
         "uniqueItems": _unique_items,
         "multipleOf": _multiple_of,
     }
+    for name in {"unevaluatedItems", "unevaluatedProperties"} & draft.VALIDATORS.keys():
+        keywords[name] = partial(_unevaluated, draft.VALIDATORS[name])
     bounded: Any = validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
     plain_descend = bounded.descend
 
-    def descend(self: Any, instance: object, schema: Any, *more: Any, **named: Any) -> Any:
+    def descend(self: Any, instance: object, schema: Any, *more: Any, **named: Any) -> Errors:
         _spend()
         # OpenAPI's way to allow null, which many tool definitions use.
         nullable = instance is None and isinstance(schema, dict) and schema.get("nullable") is True
-        return plain_descend(self, instance, nullable or schema, *more, **named)
+        for error in plain_descend(self, instance, nullable or schema, *more, **named):
+            _spend()
+            yield error
 
     def evolve(self: Any, **changes: Any) -> Any:
         _spend()
@@ -161,7 +166,7 @@ def _linear(pattern: str) -> Any:
 
 def _matches(pattern: str, text: str) -> bool | None:
     _spend()
-    compiled = _linear(pattern)
+    compiled = _linear(pattern) if len(pattern) <= _LONGEST_PATTERN else None
     if compiled is None or compiled.programsize * len(text) > _MOST_MATCH_STEPS:
         _CHECK.get().guessed = True
         return None
@@ -188,6 +193,14 @@ def _additional_properties(validator: Any, inner: Any, instance: object, schema:
                 yield ValidationError(f"the property {name!r} is not allowed")
             else:
                 yield from validator.descend(value, inner, path=name)
+
+
+def _unevaluated(plain: Any, validator: Any, inner: Any, instance: object, schema: Any) -> Errors:
+    """The library's work grows with the square of the number of entries."""
+    if isinstance(instance, list | dict) and len(instance) > _MOST_UNEVALUATED:
+        _CHECK.get().guessed = True
+    else:
+        yield from plain(validator, inner, instance, schema)
 
 
 def _unique_items(_: Any, unique: object, instance: object, schema: Any) -> Errors:

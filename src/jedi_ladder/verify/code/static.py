@@ -54,7 +54,9 @@ def _measure(finding: Finding, ask: Ask, nodes: list[ast.AST]) -> None:
 
 def _check_names(finding: Finding, ask: Ask, nodes: list[ast.AST]) -> None:
     """Scopes are pooled, so a name is undefined only if nothing anywhere binds it."""
-    bound, read, parameters = set(), set(), []
+    bound: set[str] = set()
+    read: set[str] = set()
+    parameters = []
     for node in nodes:
         if isinstance(node, ast.Name):
             (read if isinstance(node.ctx, ast.Load) else bound).add(node.id)
