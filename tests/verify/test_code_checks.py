@@ -36,6 +36,7 @@ def sandbox():
         ">>> f(1, 'a') == [2]",
         *(f"* f(1, 'a') {sign} [2]." for sign in ("=>", "==>", "->", "➞", "==", "=", "returns", "# =>")),
         "f(1,'a')  # returns [2]",
+        "f(1, 'a') -> 5 - 3 = [2]",
         "print(f(1, 'a'))  # [2]",
         '`f(1, "a")` should return `[2]`',
         "Input: n = 1, s = 'a'\nOutput: [2]",

@@ -34,7 +34,9 @@ _GIVES = re.compile(
     (?P<sign> [-=]{1,2}> | [➞→⇒⟶] | ={1,2} | (?:expected[ ])?(?:output|result):?
       | (?:should|must|will|would)[ ](?:return|be|give|equal|output)
       | returns?:? | gives | yields | equals | is | (?<=\#[ ])
-    )[ `]*+""",
+    )[ `]*+
+    (?:[(\d.]{1,20}[ ]?[-+*/][-+*/()\d. ]{1,80}=[ ]*+)?  # a sum that is worked out before its result
+    """,
     re.I | re.X,
 )
 _INPUT = re.compile(r"\bInputs?\**:[*`\s]*+|\b(?:For|Given|If|When) `?(?=\w+ ?= ?)", re.I)
