@@ -80,12 +80,14 @@ class PostgresLog(Log):
 
 
 @pytest.fixture
-def sqlite_log(tmp_path):
+def sqlite_log(tmp_path, monkeypatch):
+    monkeypatch.delenv("JEDI_LOG_URL", raising=False)
     return SqliteLog(str(tmp_path / "jedi-log.sqlite"))
 
 
 @pytest.fixture
-def postgres_log():
+def postgres_log(monkeypatch):
+    monkeypatch.delenv("JEDI_LOG_URL", raising=False)
     url = need(
         os.environ.get("JEDI_TEST_POSTGRES"), "set JEDI_TEST_POSTGRES to a server's URL, as .ci/run does"
     )
