@@ -1,6 +1,7 @@
 """What steers a climb: a plain threshold, or a tuned profile that does more."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 from jedi_ladder.ladder.policy import Score, accepts
 from jedi_ladder.ladder.task import Task
@@ -32,3 +33,12 @@ class Rule:
     def choose(self, task: Task, attempts: Sequence[Attempt]) -> Attempt:
         """The attempt to return, once the rule has stopped or the top rung's answer has been scored."""
         return attempts[-1]
+
+    def levels(self, task: Task, attempts: Sequence[Attempt]) -> Iterable[float]:
+        """Every value that a climb which made these attempts may have held against the threshold."""
+        return (attempt.score.p_correct for attempt in attempts if attempt.score)
+
+    def holds_until(self, task: Task, attempts: Sequence[Attempt]) -> float:
+        """A threshold up to which this climb would go the same way, so that a sweep need not repeat it."""
+        reached = (level for level in self.levels(task, attempts) if level >= self.threshold)
+        return min(math.nextafter(1, 0), min(reached, default=1))
