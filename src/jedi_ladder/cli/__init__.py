@@ -6,20 +6,12 @@ from typing import NoReturn
 
 import click
 
-from jedi_ladder.cli import ask, data, doctor, generate, init, pipeline, serve, train, verify
+from jedi_ladder.cli import ask, data, doctor, generate, init, measure, pipeline, serve, train, tune, verify
 from jedi_ladder.errors import JediError
 
-_TRAIN_MODULES = {
-    "accelerate",
-    "datasets",
-    "peft",
-    "pyarrow",
-    "scipy",
-    "sklearn",
-    "torch",
-    "transformers",
-    "trl",
-}
+_TRAIN_MODULES = {"accelerate", "datasets", "peft", "pyarrow", "torch", "transformers", "trl"}
+_TUNE_MODULES = {"scipy", "sklearn"}
+_TUNE_COMMANDS = (tune.tune, measure.sweep, measure.evaluate, measure.diagnose)
 
 
 class _AskByDefault(click.Group):
@@ -41,6 +33,7 @@ class _AskByDefault(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     commands=[
         *(ask.ask, serve.serve, verify.verify, init.init, doctor.doctor),
+        *_TUNE_COMMANDS,
         *(
             data.tasks,
             generate.generate,
@@ -76,9 +69,14 @@ def main() -> NoReturn:
     except OSError as error:
         _fail(f"{error}; check the path, its permissions and the free space", 1)
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _TRAIN_MODULES:
+        module = (error.name or "").partition(".")[0]
+        if module not in _TUNE_MODULES | _TRAIN_MODULES:
             raise
-        _fail(f"this command needs {error.name}; install Jedi with its [train] extra", 1)
+        tuning = module in _TUNE_MODULES and any(command.name == sys.argv[1] for command in _TUNE_COMMANDS)
+        _fail(
+            f"this command needs {error.name}; install Jedi with its [{'tune' if tuning else 'train'}] extra",
+            1,
+        )
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -1,1 +1,1 @@
-"""Measures of a verifier."""
+"""Replay of recorded answers, the measures of a verifier and a ladder, and their reports."""

@@ -1,7 +1,7 @@
 """The tuned rule: go on while the expected gain in P(correct) is worth the expected cost."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from jedi_ladder.ladder.policy import DEFAULT_THRESHOLD, Score, accepts
@@ -11,7 +11,7 @@ from jedi_ladder.ladder.trace import Attempt
 from jedi_ladder.profile.forecast import Outlook, Seen, State
 
 DIALS = [0.0, *(round(1 / (1 + 30 * 0.95**step), 5) for step in range(190)), 1.0]
-"""At a dial d, the rule pays the top rung's mean cost for a gain of 1/d - 1 in P. At 1 it asks the top alone."""
+"""At a dial d, a gain of 1/d - 1 in P is worth the top rung's mean cost. At 1, only the top is asked."""
 
 Forecast = Callable[[Task, Sequence[Seen]], Outlook]
 
@@ -20,13 +20,14 @@ Forecast = Callable[[Task, Sequence[Seen]], Outlook]
 class Plan:
     """The shape of a tuned climb.
 
-    `route` names the rungs worth having, and ends with the top one. A rung is passed over where it could not
-    save `skip` times its own cost. `looks_back` scores the top rung's answer against the earlier ones.
+    `route` names the rungs worth having, and ends with the top one. With a `sight`, rungs may be passed over:
+    it is the share of the top rung's expected gain that goes once a lower answer looks right.
+    `looks_back` scores the top rung's answer against the earlier ones.
     `recalibrates` puts the profile's P in the receipt, which suits only labels that mean correct.
     """
 
     route: State
-    skip: float = 0.0
+    sight: float = 0.0
     looks_back: bool = False
     recalibrates: bool = True
 
@@ -64,23 +65,31 @@ class TunedRule(Rule):
         if not (known := self.plan.known_tail([*(each.seen for each in _tuned(before)), seen])):
             return score
         outlook = self.forecast(task, known)
-        p_correct = outlook.right[last.rung] if self.plan.recalibrates else score.p_correct
-        return _TunedScore(**vars(score) | {"p_correct": p_correct}, seen=seen, outlook=outlook)
+        if self.plan.recalibrates:
+            score = replace(score, p_correct=outlook.right[last.rung])
+        return _TunedScore(**vars(score), seen=seen, outlook=outlook)
 
     def next_rung(self, task: Task, attempts: Sequence[Attempt], ahead: Sequence[str]) -> str | None:
         last = attempts[-1] if attempts else None
-        left = [rung for rung in self.plan.route if rung in ahead]
         if self.threshold >= 1:
             return ahead[-1]
-        if not left:
-            # The route's rungs are down, so those that it leaves out stand in, under the plain rule.
-            return None if last and last.score and accepts(last.score, DEFAULT_THRESHOLD) else ahead[-1]
+        # Where rungs are down and nothing is in hand, the next one stands in, under the plain rule.
+        if last and not any(attempt.answer for attempt in attempts):
+            return ahead[0]
+        if (
+            last
+            and last.rung not in self.plan.route
+            and last.score
+            and accepts(last.score, DEFAULT_THRESHOLD)
+        ):
+            return None
+        left = [rung for rung in self.plan.route if rung in ahead] or ahead
         tuned = _tuned(attempts)
         # An answer that failed hard, or went unscored, always escalates.
         may_stop = last and tuned and (last.score is tuned[-1] or not last.answer)
         if may_stop and self._contentment(tuned[-1].outlook, left) >= self.threshold:
             return None
-        if not self.plan.skip:
+        if not self.plan.sight:
             return left[0]
         outlook = self._outlook(task, tuned)
         wanted = [rung for rung in left[:-1] if self._skip_level(outlook, rung, left[-1]) >= self.threshold]
@@ -104,7 +113,7 @@ class TunedRule(Rule):
             left = self.plan.route[self.plan.route.index(attempt.rung) + 1 :]
             if left and (known := _tuned(attempts[:end])):
                 yield self._contentment(known[-1].outlook, left)
-        for end in range(len(tuned) + 1) if self.plan.skip else ():
+        for end in range(len(tuned) + 1) if self.plan.sight else ():
             outlook = self._outlook(task, tuned[:end])
             yield from (self._skip_level(outlook, rung, top) for rung in outlook.cost if rung != top)
 
@@ -117,13 +126,20 @@ class TunedRule(Rule):
         return min(_level(outlook.right[rung] - in_hand, outlook.cost[rung]) for rung in left)
 
     def _skip_level(self, outlook: Outlook, rung: str, top: str) -> float:
-        """The highest dial at which this rung is asked. At best, it saves the top's cost whenever it is right."""
-        if outlook.right[rung] * outlook.cost[top] >= self.plan.skip * outlook.cost[rung]:
-            return 1.0
-        return _level(outlook.right[top] - outlook.right[rung], outlook.cost[top])
+        """The highest dial at which asking this rung beats going straight to the top."""
+        right, cost = outlook.right[rung], outlook.cost[rung]
+        gain = outlook.right[top] - right
+        always_kept = _level(gain, outlook.cost[top] - cost)
+        kept_if_it_looks_right = _level(
+            (1 - self.plan.sight) * right * gain, right * outlook.cost[top] - cost
+        )
+        return max(always_kept, kept_if_it_looks_right)
 
 
 def _level(gain: float, cost: float) -> float:
+    """The highest dial at which this gain is not worth this cost."""
+    if cost <= 0:
+        return 0.0
     return cost / (cost + gain) if gain > 0 else 1.0
 
 

@@ -124,6 +124,8 @@ def load_profile(folder: Path, rungs: Sequence[RungConfig]) -> Profile:
     if verifier.startswith("./"):
         verifier = str((path.parent / verifier).resolve())
     if stored.verifier_fingerprint != verifier_fingerprint(verifier):
-        raise ConfigError(f"the verifier {verifier!r} has moved or changed since {path} was fitted; {_REMEDY}")
+        raise ConfigError(
+            f"the verifier {verifier!r} has moved or changed since {path} was fitted; {_REMEDY}"
+        )
     forecaster = Forecaster({heads.state: heads.opened() for heads in stored.heads})
     return Profile(TunedRule(stored.dial, stored.plan, forecaster), verifier, stored.run_code)

@@ -48,10 +48,12 @@ class Graders(ExitStack):
             self.callback(pool.shutdown, cancel_futures=True)
 
     def grade(self, task: TaskRecord, reply: str) -> Grade | Future[Grade]:
-        judged = task.kind == "open"
+        # A judge also takes the tasks that have nothing else to be graded by.
+        gradable = task.tests if task.kind == "code" else task.gold
+        judged = task.kind == "open" or bool(self._judge_config and not gradable)
         if judged and not self._judge_config:
             return Grade("ungraded", None, "an open task needs a judge; name one with --judge")
-        if not judged and not (task.tests if task.kind == "code" else task.gold):
+        if not judged and not gradable:
             return Grade(
                 "ungraded", None, f"the task has no {'tests' if task.kind == 'code' else 'gold answer'}"
             )
@@ -59,9 +61,10 @@ class Graders(ExitStack):
         key = digest(rules, task.kind, task.question, task.gold, task.tests, reply)
         if known := self._memo.get(key):
             return Grade(*known)
-        if task.kind == "code" and isinstance(self._sandbox, SandboxError):
+        if task.kind == "code" and not judged and isinstance(self._sandbox, SandboxError):
             return Grade("ungraded", None, str(self._sandbox))
-        return (self._judging if judged else self._local).submit(self._grade_and_remember, key, task, reply)
+        pool = self._judging if judged else self._local
+        return pool.submit(self._grade_and_remember, key, task, reply, judged)
 
     @cached_property
     def _sandbox(self) -> Sandbox | SandboxError:
@@ -71,8 +74,8 @@ class Graders(ExitStack):
             self.faults.add(f"no code was run: {error}")
             return error
 
-    def _grade_and_remember(self, key: str, task: TaskRecord, reply: str) -> Grade:
-        if task.kind == "open" and (judge := self._judge):
+    def _grade_and_remember(self, key: str, task: TaskRecord, reply: str, judged: bool) -> Grade:
+        if judged and (judge := self._judge):
             grade = self._portal.call(
                 lambda: grade_open(reply, prompt=task.task.text, gold=task.gold, judge=judge)
             )

@@ -28,7 +28,9 @@ _TEMPLATE_TOKENS = 100
 
 @dataclass(frozen=True)
 class Sampling:
-    temperature: float
+    """Without a temperature, a task is sent as live traffic would send it: with no instruction added."""
+
+    temperature: float | None
     max_tokens: int
 
 
@@ -47,6 +49,8 @@ class Call:
     @property
     def task(self) -> Task:
         """The question, with the instruction added to the user's last turn."""
+        if self.sampling.temperature is None:
+            return Task(self.record.task.messages, params={"max_tokens": self.sampling.max_tokens})
         instruction = _INSTRUCTIONS.get(self.record.kind, _FINAL_ANSWER)
         *earlier, last = self.record.task.messages
         if last["role"] == "user" and isinstance(last.get("content"), str):

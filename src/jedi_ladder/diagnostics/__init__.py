@@ -1,0 +1,1 @@
+"""`jedi diagnose`: is a verifier more than a length detector?"""
