@@ -17,7 +17,7 @@ from jedi_ladder.log.tables import MIGRATIONS, TABLES, LogRow
 
 POSTGRES_REMEDY = 'PostgreSQL needs its driver; run pip install "jedi-ladder[postgres]"'
 # So that a server which has vanished is noticed in seconds. The URL may set others.
-_POSTGRES_DEFAULTS = {
+_POSTGRES_DEFAULTS: dict[str, Any] = {
     "connect_timeout": 5,
     "tcp_user_timeout": 15_000,
     "keepalives_idle": 10,

@@ -29,7 +29,7 @@ def test_the_dashboard_asks_for_the_key_shows_the_log_and_tries_a_question(serve
     server.ask()
     server.ask(threshold=1)
 
-    page.goto(f"{server.url}/dashboard")
+    page.goto(f"{server.url}/dashboard/")
     page.get_by_label("API key").fill("wrong")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_have_text("That key was refused.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import anyio
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
 from jedi_ladder.gateway.wire import error_response, json_response
@@ -41,6 +41,7 @@ def page_routes() -> APIRouter:
     routes = APIRouter(include_in_schema=False)
     for path in _FILES:
         routes.get(path)(page)
+    routes.get("/dashboard/")(lambda: RedirectResponse("../dashboard"))
     return routes
 
 

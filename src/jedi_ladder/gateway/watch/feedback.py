@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.gateway.bodies import described
 from jedi_ladder.gateway.guards import read_json_body
 from jedi_ladder.gateway.wire import error_response, json_response
 from jedi_ladder.ladder.log_config import LogConfig
@@ -28,9 +29,9 @@ class _Feedback(BaseModel):
 def feedback_routes(config: LogConfig, keep: Callable[[FeedbackRow], bool]) -> APIRouter:
     routes = APIRouter()
 
-    @routes.post("/v1/feedback")
+    @routes.post("/v1/feedback", status_code=202, openapi_extra=described(_Feedback))
     async def feedback(request: Request) -> Response:
-        """The id is not looked up: its row may still be waiting, here or at another replica."""
+        """Label an answer. The id is not looked up: its row may be waiting at another replica."""
         said = validated(_Feedback, await read_json_body(request), "the request")
         if not config.enabled:
             return error_response(404, "the log is off, so it takes no feedback; set enabled = true in [log]")

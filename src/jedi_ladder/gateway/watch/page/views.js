@@ -90,8 +90,8 @@ export function spend({ requests, priced, cost, top_cost, audits }) {
   ];
   const saved = spent <= top_cost;
   return [
-    ...bar("The ladder, every attempt", cost, "c0"),
-    ...(audits.cost ? bar("Audits", audits.cost, "c3") : []),
+    ...bar("The ladder, every attempt", cost, "spent"),
+    ...(audits.cost ? bar("Audits", audits.cost, "spent") : []),
     ...bar("Always the top rung, estimated", top_cost, "hatched"),
     el(saved ? "p.good" : "p.bad", `About ${dollars(Math.abs(top_cost - spent))} ${saved ? "less" : "more"} than always-top`),
     note("Where the top rung was not asked, the returned answer's tokens are counted at its prices."),
@@ -101,7 +101,7 @@ export function spend({ requests, priced, cost, top_cost, audits }) {
 
 export function audits({ audits: { outcomes, before, drift }, audit_share, feedback }) {
   const labels = `${count(feedback.correct ?? 0)} correct, ${count(feedback.wrong ?? 0)} wrong`;
-  const told = [el(".row.rule", "Feedback", el("b", labels)), note("Clients choose what they label, so this is no sample.")];
+  const told = [el(".row.rule", "Feedback", el("b", labels)), note("Clients choose what they label, so these are not a random sample.")];
   if (!audit_share && !sum(Object.values(outcomes))) {
     return [note("Audits are off. Set audit_share in [log] to ask the top rung about accepted answers."), ...told];
   }
@@ -149,7 +149,7 @@ export function recent(figures, opened) {
     const summary = cells([
       clock(row.at, "2-digit"),
       el(".path", receipt.attempts.map(step)),
-      row.status === 200 ? receipt.stop_reason : el("span.tag.bad", row.status === 499 ? "client left" : `error ${row.status}`),
+      row.status === 200 ? receipt.stop_reason.replace("_", " ") : el("span.tag.bad", row.status === 499 ? "client left" : `error ${row.status}`),
       receipt.rung ? score(receipt.confidence) : NONE,
       dollars(receipt.cost),
       duration(row.seconds),
