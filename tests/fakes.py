@@ -1,8 +1,10 @@
 """A scripted OpenAI-compatible server on loopback, and in-memory rungs and verifiers."""
 
 import json
+import select
 import socket
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -35,20 +37,53 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+def chunk(content=None, finish=None, index=0, **delta):
+    delta = delta if content is None else {"content": content, **delta}
+    choice = {"index": index, "delta": delta, "finish_reason": finish}
+    return {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
+
+
+class Events:
+    """A stream. A step is text for a chunk, an event, bytes to send as they are, or a function to call."""
+
+    def __init__(self, *steps):
+        self.steps = steps
+
+
+END = (chunk(finish="stop"), b"data: [DONE]\n\n")
+
+
+def until(condition):
+    """Wait for something that another thread does."""
+    for _ in range(3000):
+        if found := condition():
+            return found
+        time.sleep(0.01)
+    raise AssertionError("it never happened")
+
+
 class Upstream(ThreadingHTTPServer):
-    """`replies` maps a model to text, a body, a `Raw`, or a function of the request that gives one."""
+    """`replies` maps a model to text, a body, `Raw`, `Events`, or a function of the request giving one."""
 
     request_queue_size = 128
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.replies, self.requests = {}, []
-        self.closing = threading.Event()
+        self.closing, self.hung_up = threading.Event(), threading.Event()
+        self.connections = {}
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
-    def hang(self, request):
-        self.closing.wait(60)
+    def hang(self, request=None):
+        """Give no answer. `hung_up` is set when the caller stops waiting for one."""
+        connection = self.connections[threading.get_ident()]
+        for _ in range(6000):
+            if self.closing.is_set():
+                break
+            if select.select([connection], [], [], 0.01)[0]:
+                self.hung_up.set()
+                break
         return "too late"
 
     def asked(self):
@@ -68,8 +103,11 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.requests.append({"path": self.path, "headers": headers, "body": body})
+        self.server.connections[threading.get_ident()] = self.connection
         reply = self.server.replies.get(body["model"], Raw({"error": {"message": "no such model"}}, 404))
         reply = reply(body) if callable(reply) else reply
+        if isinstance(reply, Events):
+            return self._stream(reply.steps)
         reply = completion(reply) if isinstance(reply, str) else reply
         reply = reply if isinstance(reply, Raw) else Raw(reply)
         data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
@@ -82,6 +120,18 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+        return None
+
+    def _stream(self, steps):
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        for step in steps:
+            if callable(step):
+                step()
+                continue
+            step = chunk(step) if isinstance(step, str) else step
+            self.wfile.write(step if isinstance(step, bytes) else f"data: {json.dumps(step)}\n\n".encode())
 
     def log_message(self, *_):
         pass

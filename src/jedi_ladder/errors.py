@@ -1,5 +1,7 @@
 """Every fault that Jedi reports. A message is one line that gives the cause and the remedy."""
 
+from typing import Literal
+
 
 def first_line(error: BaseException) -> str:
     """The gist of another library's error, to quote in one of ours."""
@@ -27,13 +29,38 @@ class SandboxError(JediError):
 
 
 class RungError(JediError):
-    """One rung gave no answer. `status` is its HTTP status, if it got that far."""
+    """One rung gave no answer. `status` is its HTTP status, if it got that far.
 
-    def __init__(self, message: str, status: int | None = None, retry_after: float | None = None) -> None:
+    Where the rung called the request bad, `doubt` is how many more rungs must say so before the climb
+    believes it, or None if the cause is this rung's own limit. `code` and `param` are OpenAI's fields.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        status: int | None = None,
+        retry_after: float | None = None,
+        *,
+        doubt: int | None = None,
+        code: str | None = None,
+        param: str | None = None,
+    ) -> None:
         super().__init__(message)
-        self.status = status
-        self.retry_after = retry_after
+        self.status, self.retry_after = status, retry_after
+        self.doubt, self.code, self.param = doubt, code, param
 
     @property
     def blames_request(self) -> bool:
         return self.status in (400, 413, 422)
+
+
+class SkipError(RungError):
+    """A rung was passed without a call."""
+
+
+class LimitError(JediError):
+    """The request's own deadline ran out, or its cost cap did."""
+
+    def __init__(self, message: str, limit: Literal["deadline", "cost_cap"]) -> None:
+        super().__init__(message)
+        self.limit = limit

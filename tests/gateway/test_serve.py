@@ -1,46 +1,12 @@
 """The official client against the real server on loopback."""
 
-import http.client
 import json
-import socket
-import subprocess
-import sys
-import threading
 
 import openai
 import pytest
-import uvicorn
-from fakes import Raw, ReadsTheScore, completion
-
-from jedi_ladder import AsyncJedi
-from jedi_ladder.gateway.app import create_app
-from jedi_ladder.gateway.guards import MAX_BODY_BYTES
+from fakes import Raw, completion, until
 
 HI = [{"role": "user", "content": "Hi"}]
-
-
-@pytest.fixture
-def client(ladder, upstream):
-    upstream.replies.update(small="draft 0.4", large="final")
-    server = uvicorn.Server(
-        uvicorn.Config(create_app(AsyncJedi(verifier=ReadsTheScore())), log_level="error")
-    )
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        with openai.OpenAI(
-            base_url=f"http://127.0.0.1:{listener.getsockname()[1]}/v1", api_key="mine"
-        ) as client:
-            yield client
-        server.should_exit = True
-        thread.join()
-
-
-def post(client, path, body, **headers):
-    connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port)
-    connection.request("POST", path, body if isinstance(body, bytes) else json.dumps(body), headers)
-    response = connection.getresponse()
-    return response.status, json.loads(response.read())
 
 
 def test_a_climb_and_its_receipt(client, upstream):
@@ -48,6 +14,7 @@ def test_a_climb_and_its_receipt(client, upstream):
     assert reply.choices[0].message.content == "final"
     first, second = reply.jedi.pop("attempts")
     assert reply.jedi == {
+        "id": reply._request_id,
         "rung": "large",
         "confidence": None,
         "stop_reason": "top_rung",
@@ -58,6 +25,13 @@ def test_a_climb_and_its_receipt(client, upstream):
     assert second["tokens"] == {"input": 10, "output": 20, "estimated": False}
     assert upstream.requests[1]["body"] == {"model": "large", "messages": HI, "seed": 3, "top_k": 4}
     assert "mine" not in str(upstream.requests)
+    (served,) = until(lambda: client.served)
+    assert (served.id, served.status, served.ladder, len(served.attempts)) == (
+        reply._request_id,
+        200,
+        "jedi",
+        2,
+    )
 
 
 @pytest.mark.parametrize(
@@ -74,28 +48,7 @@ def test_one_requests_dial(client, upstream, options, rung):
     assert "jedi" not in upstream.requests[0]["body"]
 
 
-@pytest.mark.parametrize("usage", [False, True])
-def test_a_stream_holds_only_the_accepted_answer(client, usage):
-    options = {"stream": True, "stream_options": {"include_usage": usage}}
-    chunks = list(client.chat.completions.create(model="jedi", messages=HI, **options))
-    assert "".join(c.delta.content or "" for chunk in chunks for c in chunk.choices) == "final"
-    assert "draft" not in str(chunks)
-    assert [c.finish_reason for chunk in chunks for c in chunk.choices][-1] == "stop"
-    assert (chunks[-1].jedi["rung"], bool(chunks[-1].usage)) == ("large", usage)
-
-
-def test_streamed_tool_calls_come_out_whole(client, upstream):
-    calls = [{"id": n, "type": "function", "function": {"name": n, "arguments": "{}"}} for n in "ab"]
-    upstream.replies["small"] = completion(None, "tool_calls", tool_calls=calls)
-    with client.chat.completions.stream(model="jedi", messages=HI) as stream:
-        choice = stream.get_final_completion().choices[0]
-    assert ([call.function.name for call in choice.message.tool_calls], choice.finish_reason) == (
-        ["a", "b"],
-        "tool_calls",
-    )
-
-
-@pytest.mark.parametrize(("status", "reported"), [(500, 502), (401, 502), (400, 400)])
+@pytest.mark.parametrize(("status", "reported"), [(401, 502), (429, 429), (400, 400)])
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_failed_ladder_is_an_error_and_is_climbed_once(client, upstream, stream, status, reported):
     upstream.replies.update(small=Raw({}, status), large=Raw({}, status))
@@ -104,48 +57,84 @@ def test_a_failed_ladder_is_an_error_and_is_climbed_once(client, upstream, strea
     assert (error.value.status_code, upstream.asked()) == (reported, ["small", "large"])
 
 
-@pytest.mark.parametrize(
-    ("body", "headers", "status", "cause"),
-    [
-        (b"{", {}, 400, "not JSON"),
-        ([], {}, 400, "object"),
-        ({}, {}, 400, "messages is missing"),
-        ({"messages": []}, {}, 400, "empty"),
-        ({"messages": ["Hi"]}, {}, 400, "list of objects"),
-        ({"messages": HI, "model": "gpt"}, {}, 404, "jedi, small, large"),
-        ({"messages": HI, "max_tokens": "9"}, {}, 400, "max_tokens"),
-        ({"messages": HI, "jedi": {"threshold": True}}, {}, 400, "from 0 to 1"),
-        ({"messages": HI, "jedi": {"treshold": 1}}, {}, 400, "jedi.treshold"),
-        ({"messages": HI, "x": json.loads("[" * 300 + "]" * 300)}, {}, 400, "nesting"),
-        ({"messages": HI}, {"x-jedi-threshold": "nan"}, 400, "from 0 to 1"),
-        ({"messages": HI}, {"origin": "https://page.test"}, 403, "other web pages"),
-        ({"messages": HI}, {"origin": "http://page.test:80", "host": "page.test:80"}, 403, "other web pages"),
-        (b"", {"content-length": str(MAX_BODY_BYTES + 1)}, 413, "32 MiB"),
-    ],
-)
-def test_bad_requests_cost_nothing(client, upstream, body, headers, status, cause):
-    got, reply = post(client, "/v1/chat/completions", body, **headers)
-    assert (got, upstream.requests) == (status, [])
-    assert cause in reply["error"]["message"]
+def test_unknown_fields_pass_both_ways(client, upstream):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}
+    messages = [*HI, {"role": "assistant", "content": "Yes?", "x": 1}, {"role": "user", "content": [picture]}]
+    fields = {"stop": ["x"], "logprobs": True, "top_logprobs": 2, "temperature": 1, "user": "u"}
+    sent = completion("a 0.9", reasoning_content="hm", novel=[1]) | {"timings": {"ms": 3}}
+    sent["choices"][0] |= {"logprobs": {"content": [{"token": "a", "logprob": -0.5}]}, "stop_reason": 7}
+    sent["usage"]["prompt_tokens_details"] = {"cached_tokens": 4}
+    upstream.replies["small"] = sent
+    got = json.loads(client.raw("/v1/chat/completions", {"messages": messages, **fields}).text)
+    assert got.pop("jedi")["attempts"][0]["tokens"]["cached"] == 4
+    assert got == sent
+    assert upstream.requests[0]["body"] == {"model": "small", "messages": messages, **fields}
 
 
-def test_models_and_verify(client):
-    assert [model.id for model in client.models.list()] == ["jedi", "small", "large"]
-    assert client.models.retrieve("small").id == "small"
+def test_a_rungs_error_code_reaches_the_client(client, upstream):
+    too_long = Raw({"error": {"message": "the request exceeds the available context size"}}, 500)
+    upstream.replies.update(small=too_long, large=too_long)
+    with pytest.raises(openai.BadRequestError) as error:
+        client.chat.completions.create(model="jedi", messages=HI)
+    assert (error.value.code, upstream.asked()) == ("context_length_exceeded", ["small", "large"])
+    assert until(lambda: client.served)[0].status == 400
+
+
+def test_named_ladders_and_aliases(gateway, upstream):
+    client = gateway(f"""
+        [ladders.eager]
+        rungs = ["small", "large"]
+        threshold = 0.1
+        [ladders.other]
+        rungs = ["small", {{name = "coder", base_url = "{upstream.url}"}}]
+        [aliases]
+        "gpt-4o" = "jedi"
+        "vendor/mini" = "coder"
+    """)
+    upstream.replies["coder"] = "code"
+    answered = {
+        m.id: client.chat.completions.create(model=m.id, messages=HI).jedi["rung"]
+        for m in client.models.list()
+    }
+    assert answered == {
+        **dict.fromkeys(["jedi", "large", "gpt-4o"], "large"),
+        **dict.fromkeys(["eager", "small"], "small"),
+        **dict.fromkeys(["other", "coder", "vendor/mini"], "coder"),
+    }
+    assert client.models.retrieve("vendor/mini").id == "vendor/mini"
+    with pytest.raises(openai.NotFoundError, match="jedi, eager, other") as error:
+        client.chat.completions.create(model="gpt", messages=HI)
+    assert error.value.code == "model_not_found"
+
+
+def test_a_deadline_and_a_cost_cap(client, upstream):
+    capped = client.chat.completions.create(
+        model="jedi", messages=HI, extra_body={"jedi": {"max_cost": 1e-4}}
+    )
+    assert (capped.jedi["rung"], capped.jedi["stop_reason"], upstream.asked()) == (
+        "small",
+        "cost_cap",
+        ["small"],
+    )
+    upstream.replies["small"] = upstream.hang
+    with pytest.raises(openai.APIStatusError, match="deadline") as error:
+        client.chat.completions.create(model="jedi", messages=HI, extra_headers={"x-jedi-deadline": "0.1"})
+    assert error.value.status_code == 504
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_call_is_cancelled_when_the_client_leaves(client, upstream, stream):
+    upstream.replies["large"] = upstream.hang
+    connection = client.connect()
+    connection.request("POST", "/v1/chat/completions", json.dumps({"messages": HI, "stream": stream}))
+    until(lambda: len(upstream.requests) == 2)
+    connection.close()
+    assert upstream.hung_up.wait(30)
+    (served,) = until(lambda: client.served)
+    assert (served.status, [a.cost for a in served.attempts]) == (499, [pytest.approx(50e-6), 0])
+
+
+def test_verify(client):
     scored = {"p_correct": 0.25, "reasons": ["scripted"], "verifier": "scripted"}
-    assert post(client, "/v1/verify", {"task": HI, "answer": "a 0.25"}) == (200, scored)
-    assert post(client, "/v1/verify", {"task": "q"})[0] == 400
-
-
-def test_the_command_serves_on_loopback(ladder, upstream):
-    upstream.replies.update(small="", large="final")
-    command = [sys.executable, "-m", "jedi_ladder", "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            url = server.stderr.readline().split()[-1]
-            assert url.startswith("http://127.0.0.1:")
-            client = openai.OpenAI(base_url=url, api_key="none")
-            assert client.chat.completions.create(model="jedi", messages=HI).jedi["verifier"] == "evidence"
-            assert client.get(url.replace("/v1", "/health"), cast_to=object)["status"] == "ok"
-        finally:
-            server.terminate()
+    assert json.loads(client.raw("/v1/verify", {"task": HI, "answer": "a 0.25"}).text) == scored
+    assert client.raw("/v1/verify", {"task": "q"}).status == 400

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from jedi_ladder.errors import RungError
 from jedi_ladder.ladder.climb import climb
+from jedi_ladder.ladder.policy import Score
 from jedi_ladder.ladder.rule import Rule
 from jedi_ladder.ladder.rung import Prices, Rung
 from jedi_ladder.ladder.task import Answer, Task, Usage
@@ -41,7 +42,6 @@ def cut(text="half 0.99", tokens=50):
         ([cut(), "top"], 0, "r1", None, "top_rung"),
         ([Answer("no 0.99", refused=True), "top"], 0, "r1", None, "top_rung"),
         (["0.1", cut()], 0.7, "r1", None, "top_rung"),
-        ([Answer("", tool_calls=[{"function": {"name": "f"}}]), "top"], 0.7, "r0", 0.9, "accepted"),
         ([Answer("", finish="content_filter"), "top"], 1, "r0", None, "content_filter"),
         (["0.6", "0.2", DOWN], 0.7, "r0", 0.6, "fallback"),
         (["0.2", ""], 0.7, "r0", 0.2, "fallback"),
@@ -57,6 +57,45 @@ def test_where_the_climb_ends(replies, threshold, rung, confidence, stop_reason)
 def test_no_answer_at_all_is_an_error(replies):
     with pytest.raises(LadderError, match=r"r0: .*r1: "):
         run(*replies)
+
+
+def test_a_tool_call_with_no_text_is_an_answer():
+    call = {"type": "function", "function": {"name": "f"}}
+    assert run(Answer("", tool_calls=[call]), "top", tools=[call]).confidence == 0.9
+
+
+def test_every_choice_must_pass():
+    def choices(*texts):
+        return Answer(texts[0], others=[Answer(text) for text in texts[1:]])
+
+    assert run(choices("0.9", "0.8"), "top", n=2).confidence == 0.8
+    for short in (choices("0.9", "0.2"), choices("0.9", ""), choices("0.9")):
+        assert run(short, "top", n=2).rung == "r1"
+
+
+def test_a_clients_mistake_is_not_taken_to_every_rung():
+    plain, vague = RungError("invalid", 400, doubt=0), RungError("no", 400, doubt=1)
+    for replies, calls in (([plain, "0.9", "top"], 1), ([vague, vague, "top"], 2), ([DOWN, plain, "top"], 2)):
+        with pytest.raises(LadderError) as error:
+            run(*replies)
+        assert (len(error.value.attempts), error.value.blames_request) == (calls, True)
+    assert run(vague, "top").rung == "r1"
+    assert run("0.1", plain, "top").rung == "r2"
+    assert run(*[RungError("too long", 400)] * 2, "top").rung == "r2"
+
+
+def test_a_remote_verifiers_fee_is_in_the_receipt_and_the_cost():
+    class Remote(ReadsTheScore):
+        async def score(self, task, answer, setting=None):
+            return Score(0.9, usage=Usage(300, 1), cost=0.25)
+
+    rungs = [Rung(name, Scripted(Answer("a", usage=Usage(10**6, 0))), Prices(1, 1)) for name in "ab"]
+    # No event loop: a replay drives the climb by hand.
+    with pytest.raises(StopIteration) as stop:
+        climb(Task.of("q"), rungs, Remote(), Rule(0.7)).send(None)
+    receipt = stop.value.value.receipt()
+    fee = {"tokens": {"input": 300, "output": 1, "estimated": False}, "cost": 0.25}
+    assert (receipt["cost"], receipt["attempts"][0]["verifier"]) == (1.25, fee)
 
 
 def test_two_cuts_at_the_clients_cap_end_the_climb():

@@ -30,6 +30,20 @@ def test_endpoints_give_a_files_addresses_and_skip_the_rest(monkeypatch):
         load_config()
 
 
+def test_named_ladders_inherit_all_but_the_profile(tmp_path, monkeypatch):
+    (tmp_path / "conf").mkdir()
+    (tmp_path / "conf" / "j.toml").write_text(
+        f'threshold = 0.5\nprofile = "p"\n{TWO}[ladders.x]\nrungs = ["b", "a"]\n'
+        '[ladders.y]\nrungs = ["a"]\nprofile = "q"\n[ladders.z]\nrungs = ["b"]\n[aliases]\nold = "z"\n'
+    )
+    monkeypatch.setenv("JEDI_ENDPOINTS", '{"a": "http://moved.test"}')
+    config = load_config("conf/j.toml")
+    assert (list(config.ladders), config.aliases) == (["x", "y"], {})
+    assert (config.ladder("x").threshold, config.ladder("x").rungs) == (0.5, config.rungs)
+    profiles = [config.profile, config.ladder("x").profile, config.ladder("y").profile]
+    assert profiles == [str(Path("conf/p")), None, str(Path("conf/q"))]
+
+
 def test_a_windows_file_and_a_folder_beside_it(tmp_path):
     (tmp_path / "conf" / "mine").mkdir(parents=True)
     (tmp_path / "conf" / "j.toml").write_bytes(
@@ -68,6 +82,13 @@ def test_base_urls(given, used):
         (RUNG.replace("http://", ""), "should be a URL"),
         (RUNG.replace("a.test", "a.test:port"), "base_url"),
         (RUNG.replace('"a"', '"jedi"'), "whole ladder"),
+        (RUNG + "cached_input_price = 1", "beside cached_input_price"),
+        (RUNG + '[ladders.x]\nrungs = ["b"]', "names 'b', which is no rung"),
+        (RUNG + '[ladders.a]\nrungs = ["a"]', "'a' names more than one"),
+        (RUNG + '[ladders.x]\nrungs = [{name = "a", base_url = "http://b.test"}]', "two different rungs"),
+        (RUNG + '[aliases]\nx = "y"', "points at 'y'"),
+        (RUNG + '[server]\napi_keys_env = "sk-secret"', "never the key itself"),
+        ("ladders = 3", "ladders"),
     ],
 )
 def test_a_broken_file_names_its_fault_and_no_secret(text, cause):

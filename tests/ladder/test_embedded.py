@@ -1,8 +1,11 @@
+from functools import partial
+
 import pytest
 import torch
 
 from jedi_ladder import Config, Jedi, LadderError, RungConfig
 from jedi_ladder.ladder.hardware import pick_device
+from jedi_ladder.ladder.task import Task
 
 QUESTION = "What is the capital of France?"
 
@@ -19,6 +22,14 @@ def test_a_real_model_answers_and_obeys_its_cap_and_stop(embedded):
     cut = embedded.ask(QUESTION, max_tokens=2).answer
     assert (cut.finish, cut.usage.output_tokens, cut.usage.estimated) == ("length", 2, False)
     assert whole.text.startswith(cut.text)
+
+
+def test_a_stream_comes_in_pieces_and_holds_no_stop_string(embedded):
+    chunks, task = [], Task.of(QUESTION, params={"stop": ["is P"], "max_tokens": 12})
+    trace = embedded._portal.call(partial(embedded._jedi.run, task, show=chunks.extend))
+    pieces = [chunk["choices"][0]["delta"]["content"] for chunk in chunks]
+    assert len(pieces) > 1
+    assert "".join(pieces) == trace.text == embedded.ask(QUESTION, **task.params).text
 
 
 def test_a_seed_repeats_a_sample(embedded):

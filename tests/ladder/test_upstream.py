@@ -6,9 +6,11 @@ import pytest
 from fakes import Raw, completion
 
 from jedi_ladder.errors import RungError
+from jedi_ladder.ladder.complaints import retry_after
 from jedi_ladder.ladder.config import RungConfig
+from jedi_ladder.ladder.rung import Prices
 from jedi_ladder.ladder.task import Task, Usage
-from jedi_ladder.ladder.upstream import Upstream, retry_after
+from jedi_ladder.ladder.upstream import Upstream
 
 
 def ask(url, params=None, **settings):
@@ -66,6 +68,75 @@ def test_replies_as_servers_write_them(upstream, reply, text, finish):
     assert (answer.text, answer.finish) == (text, finish)
 
 
+def test_cached_input_and_thinking_are_billed_as_servers_count_them(upstream):
+    counts = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+    for more, usage in [
+        ({"prompt_tokens_details": None, "reasoning_tokens": 5}, Usage(100, 20, reasoning_tokens=5)),
+        ({"prompt_tokens_details": {"cached_tokens": 80}}, Usage(100, 20, cached_tokens=80)),
+        (
+            {"completion_tokens_details": {"reasoning_tokens": 30}, "total_tokens": 150},
+            Usage(100, 50, reasoning_tokens=30),
+        ),
+    ]:
+        upstream.replies["m"] = completion("hi") | {"usage": counts | more}
+        assert ask(upstream.url).usage == usage
+    assert Prices(2, 10, 0.5).of(Usage(100, 20, cached_tokens=80)) == pytest.approx((40 + 40 + 200) / 1e6)
+    assert Prices(2, 10).of(Usage(100, 20, cached_tokens=80)) == pytest.approx(400 / 1e6)
+
+
+def test_json_that_only_python_writes(upstream):
+    reply = completion("half \ud83d")
+    reply["choices"][0]["logprobs"] = {"content": [{"logprob": float("-inf")}]}
+    upstream.replies["m"] = reply
+    answer = ask(upstream.url)
+    assert (answer.text, answer.completion["choices"][0]["logprobs"]["content"]) == (
+        "half ?",
+        [{"logprob": -9999}],
+    )
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "code", "doubt"),
+    [
+        (
+            400,
+            {"error": {"message": "Too big", "code": "context_length_exceeded"}},
+            "context_length_exceeded",
+            None,
+        ),
+        (
+            400,
+            {"object": "error", "message": "This model's maximum context length is 4096"},
+            "context_length_exceeded",
+            None,
+        ),
+        (
+            500,
+            {"error": {"message": "No room", "type": "exceed_context_size_error"}},
+            "context_length_exceeded",
+            None,
+        ),
+        (200, {"error": {"message": "Input exceeds the context window"}}, "context_length_exceeded", None),
+        (400, b"prompt is too long: 9000 tokens", "context_length_exceeded", None),
+        (
+            400,
+            {"error": {"message": "gemma does not support tools", "type": "invalid_request_error"}},
+            None,
+            None,
+        ),
+        (400, {"error": {"message": "Conversation roles must alternate"}}, None, None),
+        (400, [{"error": {"message": "Invalid schema for f", "code": "invalid_value"}}], "invalid_value", 0),
+        (422, {"detail": [{"msg": "Field required"}]}, None, 0),
+        (400, {"error": {"message": "No", "type": "invalid_request_error"}}, None, 1),
+    ],
+)
+def test_whose_fault_a_rejection_is(upstream, status, body, code, doubt):
+    upstream.replies["m"] = Raw(body, status)
+    with pytest.raises(RungError) as error:
+        ask(upstream.url)
+    assert (error.value.blames_request, error.value.code, error.value.doubt) == (True, code, doubt)
+
+
 def test_missing_usage_is_estimated_and_marked(upstream):
     upstream.replies["m"] = completion("12345678", usage=None, reasoning_content="1234")
     assert ask(upstream.url).usage == Usage(3, 3, estimated=True)
@@ -77,10 +148,15 @@ def test_missing_usage_is_estimated_and_marked(upstream):
         (Raw({"error": {"message": "busy, my-key"}}, 503), r"HTTP 503 \(busy, \[key\]\)"),
         (Raw({"error": {"message": "bad key my-k***"}}, 401), "^HTTP 401; check the key in MINE$"),
         (Raw({"object": "error", "message": "too long"}, 400), "too long"),
-        (Raw({"error": "quota of my-key"}), r"no chat completion \(quota of \[key\]\)"),
+        (Raw({"error": "quota of my-key"}), r"sent an error \(quota of \[key\]\)"),
         (Raw({"choices": [{"message": None}]}), "no chat completion"),
         (Raw(b"<html>", headers={"content-type": "text/html"}), "not JSON"),
         (Raw(b"{", headers={"content-length": 99}), "cannot reach"),
+        (
+            Raw({"error": {"message": "no credit on my-k***y"}}, 400),
+            r"on \[key\]\); check the rung's account",
+        ),
+        (Raw(b"[" * 300 + b"]" * 300), "not JSON"),
         (Raw({}, 307, {"location": "/elsewhere"}), "redirects"),
     ],
 )

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jedi_ladder.cli.options import configured, echo_json, threshold_option, verifier_options
+from jedi_ladder.cli.ladders import ladder_options, open_ladder
+from jedi_ladder.cli.options import echo_json
 
 if TYPE_CHECKING:
     from jedi_ladder.ladder.trace import Attempt, Trace
@@ -16,21 +17,21 @@ _TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 @click.command()
 @click.argument("question", nargs=-1)
-@threshold_option
+@click.option("--model", default="jedi", help="A named ladder, a rung or an alias.")
 @click.option("--code", is_flag=True, help="Mark the task as code. Nothing is run.")
 @click.option("--json", "as_json", is_flag=True, help="Print the answer and its receipt as one JSON object.")
-@verifier_options
-def ask(question: tuple[str, ...], code: bool, as_json: bool, **settings: Any) -> None:
+@ladder_options
+def ask(question: tuple[str, ...], model: str, code: bool, as_json: bool, **settings: Any) -> None:
     """Answer QUESTION, or standard input.
 
     The answer goes to standard output, and one JSON line for each rung to standard error.
     """
     import asyncio
 
-    from jedi_ladder.api import AsyncJedi
     from jedi_ladder.ladder.task import Task
 
-    config = configured(**settings)
+    jedi = open_ladder(**settings)
+    route = jedi.route(model)
     piped = question == ("-",) or not (question or sys.stdin.isatty())
     text = (
         sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").rstrip()
@@ -51,11 +52,11 @@ def ask(question: tuple[str, ...], code: bool, as_json: bool, **settings: Any) -
             flush()
 
     async def run() -> "Trace":
-        async with AsyncJedi(config) as jedi:
-            return await jedi.run(task, observe=observe)
+        async with jedi:
+            return await route.jedi.run(task, rung=route.rung, observe=observe)
 
     trace = asyncio.run(run())
-    if trace.stop_reason == "fallback":
+    if trace.stop_reason in ("fallback", "earlier_answer"):
         held[-1]["fallback_to"] = trace.rung
     elif trace.answer.finish != "stop":
         held[-1]["finish_reason"] = trace.answer.finish

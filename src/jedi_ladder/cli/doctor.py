@@ -16,15 +16,19 @@ _QUESTION = "What is 2 + 2? Reply with the number alone."
 @click.command()
 @verifier_options
 def doctor(**settings: Any) -> None:
-    """Try the verifier and each rung, and name remedies.
+    """Try each verifier, profile and rung, and name remedies.
 
     Each rung is asked one short question.
     """
     import asyncio
 
     config = configured(**settings)
-    checks = {f"verifier {config.verifier}": _try_verifier(config)}
-    checks |= {f"rung {rung.name}": _try_rung(config, rung) for rung in config.rungs}
+    ladders = [config, *map(config.ladder, config.ladders)]
+    verifiers = {ladder.verifier: ladder for ladder in ladders if not ladder.profile}
+    rungs = {rung.name: rung for ladder in ladders for rung in ladder.rungs}
+    checks = {f"verifier {name}": _try_verifier(ladder) for name, ladder in verifiers.items()}
+    checks |= {f"profile {ladder.profile}": _try_verifier(ladder) for ladder in ladders if ladder.profile}
+    checks |= {f"rung {name}": _try_rung(rung) for name, rung in rungs.items()}
     faults = 0
     for subject, check in checks.items():
         try:
@@ -37,19 +41,25 @@ def doctor(**settings: Any) -> None:
 
 
 async def _try_verifier(config: "Config") -> str:
+    from jedi_ladder.api import with_profile
     from jedi_ladder.ladder.task import Answer, Task
-    from jedi_ladder.verify.load import load_verifier
+    from jedi_ladder.verify.load import LazyVerifier
 
-    verifier = load_verifier(config.verifier, config.trust_verifier_code)
-    await verifier.score(Task.of(_QUESTION), Answer("4"))
+    verifier = LazyVerifier(with_profile(config)[0])
+    try:
+        await verifier.score(Task.of(_QUESTION), Answer("4"))
+    finally:
+        if close := getattr(verifier, "aclose", None):
+            await close()
     return "it loads and scores"
 
 
-async def _try_rung(config: "Config", rung: "RungConfig") -> str:
+async def _try_rung(rung: "RungConfig") -> str:
     from jedi_ladder.api import AsyncJedi
+    from jedi_ladder.ladder.config import Config
     from jedi_ladder.ladder.trace import LadderError
 
-    async with AsyncJedi(config.model_copy(update={"rungs": [rung]})) as jedi:
+    async with AsyncJedi(Config(rungs=[rung])) as jedi:
         try:
             attempt = (await jedi.ask(_QUESTION)).attempts[0]
         except LadderError as error:

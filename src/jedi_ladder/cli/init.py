@@ -25,6 +25,8 @@ model = "llama3.1:8b"                   # default: the name
 input_price = 0                         # dollars per million tokens; without prices, cost is null
 output_price = 0
 # timeout = 300                         # seconds, after which the rung is passed
+# context_size = 4096                   # tokens; a longer prompt skips this rung
+# images = false                        # skip this rung for requests with images; likewise tools = false
 
 [[rungs]]
 name = "large"
@@ -33,13 +35,21 @@ model = "gpt-4o"
 api_key_env = "OPENAI_API_KEY"          # the variable that holds the key; only this rung gets it
 input_price = 2.50
 output_price = 10
-# cap_field = "max_completion_tokens"   # for a model that rejects max_tokens
+cached_input_price = 1.25
 
 # A rung can also run inside Jedi, with the [local] extra:
 # [[rungs]]
 # name = "tiny"
 # in_process = true
 # model = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+# The rungs above are the ladder "jedi". A request's `model` can also name another ladder, or an alias:
+# [ladders.careful]
+# rungs = ["small", "large"]
+# threshold = 0.9
+#
+# [aliases]
+# "gpt-4o" = "jedi"
 """
 
 

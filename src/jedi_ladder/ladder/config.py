@@ -1,18 +1,18 @@
-"""`jedi.toml` and `JEDI_ENDPOINTS`."""
+"""The settings that `jedi.toml` can hold."""
 
-import json
 import os
 import re
-import tomllib
 from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from jedi_ladder.errors import ConfigError
+from jedi_ladder.ladder.config_file import read_settings
+from jedi_ladder.ladder.log_config import LogConfig
 from jedi_ladder.ladder.policy import DEFAULT_THRESHOLD
 from jedi_ladder.ladder.rung import Prices
 from jedi_ladder.store.schema import Section, validated
@@ -23,9 +23,16 @@ EMBEDDED_MODELS = {
     "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smollm2-1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
 }
-_ENDPOINTS_FORM = 'write a JSON object, cheapest first, such as {"small": "http://localhost:11434/v1"}'
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        raise ValueError("should be the name of an environment variable, never the key itself")
+    return name
+
 
 Price = Annotated[float, Field(ge=0)]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
 
 
 def has_local_extra() -> bool:
@@ -37,11 +44,17 @@ class RungConfig(Section):
     base_url: str | None = None
     in_process: bool = False
     model: str | None = None
-    api_key_env: str | None = None
+    api_key_env: VariableName | None = None
     input_price: Price | None = None
     output_price: Price | None = None
+    cached_input_price: Price | None = None
     timeout: float = Field(default=300, gt=0)
+    stall_timeout: float = Field(default=60, gt=0)
     cap_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    context_size: int | None = Field(default=None, gt=0)
+    images: bool = True
+    tools: bool = True
+    stream_usage: bool = True
 
     @field_validator("base_url")
     @classmethod
@@ -61,13 +74,6 @@ class RungConfig(Section):
         path = parts.path.rstrip("/").removesuffix("/chat/completions")
         return f"{parts.scheme}://{parts.netloc}{path or '/v1'}"
 
-    @field_validator("api_key_env")
-    @classmethod
-    def _variable_name(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"[A-Za-z_]\w*", name):
-            raise ValueError("should be the name of an environment variable, never the key itself")
-        return name
-
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if self.name == LADDER_MODEL:
@@ -76,6 +82,8 @@ class RungConfig(Section):
             raise ValueError("needs either a base_url (here or in JEDI_ENDPOINTS) or in_process = true")
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("needs both input_price and output_price, or neither")
+        if self.cached_input_price is not None and self.input_price is None:
+            raise ValueError("needs input_price and output_price beside cached_input_price")
         return self
 
     @property
@@ -86,7 +94,7 @@ class RungConfig(Section):
     def prices(self) -> Prices | None:
         if self.input_price is None or self.output_price is None:
             return None
-        return Prices(self.input_price, self.output_price)
+        return Prices(self.input_price, self.output_price, self.cached_input_price)
 
     def api_key(self) -> str | None:
         if not self.api_key_env:
@@ -102,21 +110,62 @@ def _embedded_rungs() -> list[RungConfig]:
     return [RungConfig(name=name, model=model, in_process=True) for name, model in EMBEDDED_MODELS.items()]
 
 
+def _distinct(rungs: list[RungConfig]) -> list[RungConfig]:
+    for name, count in Counter(rung.name for rung in rungs).items():
+        if count > 1:
+            raise ValueError(f"has {count} named {name!r}; give each its own name")
+    return rungs
+
+
+Rungs = Annotated[list[RungConfig], Field(min_length=1), AfterValidator(_distinct)]
+Threshold = Annotated[float, Field(ge=0, le=1)]
+
+
+class LadderConfig(Section):
+    """A further ladder. It takes the file's threshold and verifier unless it has its own."""
+
+    rungs: Rungs
+    threshold: Threshold | None = None
+    verifier: str | None = Field(default=None, min_length=1)
+    trust_verifier_code: bool | None = None
+    profile: str | None = None
+
+
+class ServerConfig(Section):
+    api_keys_env: VariableName = "JEDI_API_KEYS"
+    max_body_mib: int = Field(default=32, gt=0)
+    max_messages: int = Field(default=10_000, gt=0)
+    max_in_flight: int = Field(default=512, gt=0)
+    keep_alive: float = Field(default=2, gt=0)
+    drain_timeout: int = Field(default=120, gt=0)
+
+
 class Config(Section):
-    threshold: float = Field(default=DEFAULT_THRESHOLD, ge=0, le=1)
+    threshold: Threshold = DEFAULT_THRESHOLD
     verifier: str = Field(default_factory=lambda: "full" if has_local_extra() else "evidence", min_length=1)
     trust_verifier_code: bool = False
     run_code: bool = False
     profile: str | None = None
-    rungs: list[RungConfig] = Field(default_factory=_embedded_rungs, min_length=1)
+    rungs: Rungs = Field(default_factory=_embedded_rungs)
+    ladders: dict[str, LadderConfig] = Field(default_factory=dict)
+    aliases: dict[str, str] = Field(default_factory=dict)
+    server: ServerConfig = ServerConfig()
+    log: LogConfig = LogConfig()
 
-    @field_validator("rungs")
-    @classmethod
-    def _distinct(cls, rungs: list[RungConfig]) -> list[RungConfig]:
-        for name, count in Counter(rung.name for rung in rungs).items():
+    @model_validator(mode="after")
+    def _one_meaning_to_a_name(self) -> Self:
+        known = {rung.name: rung for rung in self.rungs}
+        for rung in (rung for ladder in self.ladders.values() for rung in ladder.rungs):
+            if known.setdefault(rung.name, rung) != rung:
+                raise ValueError(f"two different rungs are named {rung.name!r}; give each its own name")
+        targets = [LADDER_MODEL, *self.ladders, *known]
+        for name, count in Counter([*targets, *self.aliases]).items():
             if count > 1:
-                raise ValueError(f"has {count} named {name!r}; give each its own name")
-        return rungs
+                raise ValueError(f"{name!r} names more than one ladder, rung or alias; rename one")
+        for alias, target in self.aliases.items():
+            if target not in targets:
+                raise ValueError(f"alias {alias!r} points at {target!r}; choose from {', '.join(targets)}")
+        return self
 
     def rung(self, name: str) -> RungConfig:
         for rung in self.rungs:
@@ -124,64 +173,16 @@ class Config(Section):
                 return rung
         raise ConfigError(f"no rung is named {name!r}; choose from {', '.join(r.name for r in self.rungs)}")
 
+    def ladder(self, name: str) -> "Config":
+        """The settings of one of `ladders`, as if it were the file's only ladder."""
+        own = {key: value for key, value in self.ladders[name] if value is not None}
+        if own.get("verifier", self.verifier) != self.verifier:
+            own.setdefault("trust_verifier_code", False)
+        # A profile was fitted for the main ladder's rungs, so it is not handed down.
+        return self.model_copy(update={"profile": None, "ladders": {}, "aliases": {}} | own)
+
 
 def load_config(path: str | Path | None = None) -> Config:
     """The given file, else `./jedi.toml` if there is one, with the addresses of `JEDI_ENDPOINTS`."""
-    file = Path(path or "jedi.toml")
-    fields: dict[str, Any] = {}
-    sources = []
-    if path or file.exists():
-        fields = _read_file(file)
-        sources.append(str(file))
-    if endpoints := os.environ.get("JEDI_ENDPOINTS", "").strip():
-        fields["rungs"] = _with_endpoints(fields.get("rungs"), _read_endpoints(endpoints), file)
-        sources.append("JEDI_ENDPOINTS")
-    return validated(Config, fields, " with ".join(sources), ConfigError)
-
-
-def _read_file(file: Path) -> dict[str, Any]:
-    try:
-        fields = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ConfigError(
-            f"cannot read {file}: {error.strerror}; check the path, or run `jedi init`"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(
-            f"{file} is not valid TOML in UTF-8: {error}; `jedi init` writes an example"
-        ) from error
-    # A folder is found from the file that names it, wherever the command runs.
-    verifier = fields.get("verifier")
-    if verifier and isinstance(verifier, str) and verifier not in BUNDLED_VERIFIERS:
-        folder = file.parent / Path(verifier).expanduser()
-        fields["verifier"] = str(folder) if folder.is_dir() else verifier
-    return fields
-
-
-def _read_endpoints(text: str) -> dict[str, str]:
-    try:
-        # As pairs, so that a name given twice is seen.
-        pairs = json.loads(text, object_pairs_hook=tuple)
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"JEDI_ENDPOINTS is not JSON ({error}); {_ENDPOINTS_FORM}") from error
-    if not pairs or not isinstance(pairs, tuple) or not all(isinstance(url, str) for _, url in pairs):
-        raise ConfigError(f"JEDI_ENDPOINTS does not map names to URLs; {_ENDPOINTS_FORM}")
-    if len(dict(pairs)) < len(pairs):
-        raise ConfigError("JEDI_ENDPOINTS gives one name twice; give each rung its own name")
-    return dict(pairs)
-
-
-def _with_endpoints(rungs: Any, endpoints: dict[str, str], file: Path) -> Any:
-    if not rungs:
-        return [{"name": name, "base_url": url} for name, url in endpoints.items()]
-    if not isinstance(rungs, list) or not all(
-        isinstance(r, dict) and isinstance(r.get("name"), str) for r in rungs
-    ):
-        return rungs  # validation names the fault
-    if unknown := endpoints.keys() - {rung["name"] for rung in rungs}:
-        raise ConfigError(
-            f"JEDI_ENDPOINTS names {min(unknown)!r}, which is no rung in {file}; add it or correct it"
-        )
-    return [
-        r | {"base_url": endpoints[r["name"]], "in_process": False} for r in rungs if r["name"] in endpoints
-    ]
+    fields, source = read_settings(path, BUNDLED_VERIFIERS)
+    return validated(Config, fields, source, ConfigError)

@@ -4,21 +4,27 @@ import asyncio
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from jinja2 import TemplateError
 from pydantic import BaseModel, Field
 
-from jedi_ladder.errors import InputError, JediError, RungError, first_line
+from jedi_ladder.errors import InputError, JediError, RungError, SkipError, first_line
+from jedi_ladder.ladder.capability import overflow
 from jedi_ladder.ladder.config import RungConfig
 from jedi_ladder.ladder.replies import read_reply
+from jedi_ladder.ladder.rung import Listener
 from jedi_ladder.ladder.task import Answer, Task, content_text
 from jedi_ladder.store.schema import validated
 
 DEFAULT_TOKEN_CAP = 512
 # No tokenizer packs more characters than this into an average token, so a longer prompt need not be counted.
 _CHARACTERS_PER_TOKEN = 20
+
+_Show = Callable[[str], object]
 
 
 class _Sampling(BaseModel):
@@ -31,6 +37,11 @@ class _Sampling(BaseModel):
     def stops(self) -> list[str]:
         return list(filter(None, [self.stop] if isinstance(self.stop, str) else self.stop))
 
+    def settled(self, text: str) -> str:
+        """The text without an end that may yet turn out to be a stop string, or half a character."""
+        text = text.rstrip("\ufffd")
+        return text[: max(0, len(text) - max(map(len, self.stops), default=0))]
+
 
 class Embedded:
     def __init__(self, config: RungConfig) -> None:
@@ -39,19 +50,40 @@ class Embedded:
         self._loaded: tuple[Any, Any] | None = None
 
     async def ask(self, task: Task) -> Answer:
+        answer = read_reply(await self._reply(task), task, self._config.model_id)
+        assert answer is not None
+        return answer
+
+    async def stream(self, task: Task, hear: Listener) -> None:
+        loop, drafts = asyncio.get_running_loop(), asyncio.Queue[str | None]()
+        writing = loop.create_task(self._reply(task, partial(loop.call_soon_threadsafe, drafts.put_nowait)))
+        writing.add_done_callback(lambda _: drafts.put_nowait(None))
+        sent = 0
+        try:
+            while (text := await drafts.get()) is not None:
+                if len(text) > sent:
+                    hear([{"model": self._config.model_id, "choices": [{"delta": {"content": text[sent:]}}]}])
+                    sent = len(text)
+        finally:
+            writing.cancel()
+        reply = writing.result()
+        (choice,) = reply["choices"]
+        choice["delta"] = {"content": choice.pop("message")["content"][sent:]}
+        hear([reply])
+
+    async def _reply(self, task: Task, show: _Show | None = None) -> dict[str, Any]:
         sampling = _sampling(task)
         abandoned = threading.Event()
         try:
-            reply = await asyncio.wrap_future(self._worker.submit(self._complete, task, sampling, abandoned))
+            return await asyncio.wrap_future(
+                self._worker.submit(self._complete, task, sampling, abandoned, show)
+            )
         except RungError:
             raise
         except (JediError, OSError, RuntimeError, TemplateError, ValueError) as error:
             raise RungError(f"it failed in process: {first_line(error)}") from error
         finally:
             abandoned.set()
-        answer = read_reply(reply, task, self._config.model_id)
-        assert answer is not None
-        return answer
 
     async def aclose(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
@@ -68,7 +100,9 @@ class Embedded:
             )
         return self._loaded
 
-    def _complete(self, task: Task, sampling: _Sampling, abandoned: threading.Event) -> dict[str, Any]:
+    def _complete(
+        self, task: Task, sampling: _Sampling, abandoned: threading.Event, show: _Show | None
+    ) -> dict[str, Any]:
         import torch
 
         model, tokenizer = self._load()
@@ -83,6 +117,8 @@ class Embedded:
             if time.monotonic() > deadline:
                 raise RungError(f"it timed out after {self._config.timeout:g} s; raise its timeout", 408)
             done = abandoned.is_set() or any(stop in written(tokens) for stop in sampling.stops)
+            if show and not done:
+                show(sampling.settled(written(tokens)))
             return torch.tensor([done], device=tokens.device)
 
         if sampling.seed is not None:
@@ -119,17 +155,16 @@ class Embedded:
 def _sampling(task: Task) -> _Sampling:
     """Refuse what an in-process model cannot do. To ignore it would give a wrong reply."""
     params = {name: value for name, value in task.params.items() if value is not None}
-    parts = [part for m in task.messages if isinstance(m.get("content"), list) for part in m["content"]]
     beyond = {
-        "tools": (params.get("tools") or params.get("functions")) and params.get("tool_choice") != "none",
+        "tools": task.uses_tools,
         "response_format": params.get("response_format", {"type": "text"}) != {"type": "text"},
-        "n above 1": params.get("n", 1) != 1,
+        "n above 1": task.choices_wanted > 1,
         "logprobs": params.get("logprobs"),
-        "images or audio": any(isinstance(part, dict) and part.get("type") != "text" for part in parts),
+        "images or audio": task.part_types - {"text"},
     }
     for feature, wanted in beyond.items():
         if wanted:
-            raise RungError(f"an in-process rung does not support {feature}; use a model server for it", 400)
+            raise SkipError(f"an in-process rung does not support {feature}; use a model server for it", 400)
     try:
         return validated(_Sampling, params)
     except InputError as error:
@@ -147,4 +182,4 @@ def _prompt(task: Task, tokenizer: Any, context: int) -> tuple[list[int], int]:
         tokens = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=False)
         if len(tokens) < context:
             return tokens, context - len(tokens)
-    raise RungError(f"the prompt is over its context length of {context} tokens; shorten it", 400)
+    raise overflow(context)

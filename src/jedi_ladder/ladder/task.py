@@ -16,6 +16,7 @@ CAP_FIELDS = ("max_completion_tokens", "max_tokens")
 
 _FINISHED = frozenset({"stop", "tool_calls", "function_call", "content_filter"})
 _STOP_ALIASES = frozenset({"end_turn", "eos", "eos_token", "stop_sequence", "complete"})
+_THINKING_PARTS = ("thinking", "reasoning")
 
 
 def standard_finish(reason: str | None) -> str:
@@ -31,7 +32,8 @@ def standard_finish(reason: str | None) -> str:
 def content_text(content: object) -> str:
     """The text of a message's content, which may be a string, a list of parts or null."""
     if isinstance(content, list):
-        texts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        parts = (p for p in content if not (isinstance(p, dict) and p.get("type") in _THINKING_PARTS))
+        texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
         return "".join(text for text in texts if isinstance(text, str))
     return content if isinstance(content, str) else ""
 
@@ -71,7 +73,7 @@ class Task:
             raise InputError("the question is empty; give some text to answer")
         if kind not in (None, *get_args(Kind)):
             raise InputError(f"the kind is {kind!r}; give one of {', '.join(get_args(Kind))}")
-        for name in CAP_FIELDS:
+        for name in (*CAP_FIELDS, "n"):
             cap = (params or {}).get(name)
             if cap is not None and (type(cap) is not int or cap < 1):
                 raise InputError(f"{name} is {cap!r}; give a whole number of 1 or more")
@@ -96,17 +98,45 @@ class Task:
         """The client's own limit on output tokens, under either of its names."""
         return next(filter(None, map(self.params.get, CAP_FIELDS)), None)
 
+    @property
+    def choices_wanted(self) -> int:
+        return self.params.get("n") or 1
+
+    @property
+    def uses_tools(self) -> bool:
+        offered = self.params.get("tools") or self.params.get("functions")
+        return bool(offered) and self.params.get("tool_choice") != "none"
+
+    @cached_property
+    def part_types(self) -> set[str]:
+        """The types of the messages' content parts, such as `text` and `image_url`."""
+        lists = (m["content"] for m in self.messages if isinstance(m.get("content"), list))
+        return {str(part.get("type")) for parts in lists for part in parts if isinstance(part, dict)}
+
+    @cached_property
+    def prompt_tokens(self) -> int:
+        """An estimate at four bytes to a token, which also suits scripts whose characters take several."""
+        schemas = [self.params[name] for name in ("tools", "functions") if self.params.get(name)]
+        return (len(self.text.encode()) + sum(len(orjson.dumps(schema)) for schema in schemas) + 3) // 4
+
 
 @dataclass(frozen=True)
 class Usage:
+    """`cached_tokens` are among the input tokens, and `reasoning_tokens` among the output tokens."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
 
 
 @dataclass(frozen=True)
 class Answer:
-    """One model's reply. `text` holds no thinking, and `completion` is the whole reply of a live rung."""
+    """One model's reply. `text` holds no thinking, and `completion` is the whole reply of a live rung.
+
+    With `n` above 1 this is the first choice, `others` are the rest, and `usage` counts them all.
+    """
 
     text: str
     model: str | None = None
@@ -115,6 +145,7 @@ class Answer:
     refused: bool = False
     usage: Usage = field(default_factory=Usage)
     completion: Json = field(default_factory=dict, repr=False)
+    others: Sequence["Answer"] = ()
 
     @cached_property
     def shown(self) -> str:

@@ -1,21 +1,33 @@
 """The record of one climb, and the receipt that is made from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from jedi_ladder.errors import JediError, RungError
+from jedi_ladder.errors import JediError, LimitError, RungError, SkipError
 from jedi_ladder.ladder.policy import Score
 from jedi_ladder.ladder.task import Answer, Usage
 
 StopReason = Literal[
-    "accepted", "top_rung", "earlier_answer", "pinned", "content_filter", "token_cap", "fallback"
+    "accepted",
+    "top_rung",
+    "earlier_answer",
+    "pinned",
+    "content_filter",
+    "token_cap",
+    "fallback",
+    "deadline",
+    "cost_cap",
+    "interrupted",
 ]
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """One rung's turn. It has an answer, an error, or both when the answer is unusable or went unscored."""
+    """One rung's turn. It has an answer, an error, or both when the answer is unusable or went unscored.
+
+    `cost` includes what a remote verifier charged to check the answer.
+    """
 
     rung: str
     seconds: float
@@ -34,9 +46,17 @@ class Attempt:
     def verdict(self) -> str:
         return "accept" if self.accepted else "escalate"
 
+    @property
+    def skipped(self) -> bool:
+        return isinstance(self.error, SkipError)
+
+    @property
+    def limit(self) -> Literal["deadline", "cost_cap"] | None:
+        """The request's own limit that ended this turn, if one did."""
+        return self.error.limit if isinstance(self.error, LimitError) else None
+
     def receipt(self) -> dict[str, Any]:
-        usage = self.answer.usage if self.answer else Usage()
-        return {
+        receipt = {
             "rung": self.rung,
             "verdict": self.verdict,
             "confidence": self.confidence,
@@ -44,15 +64,26 @@ class Attempt:
                 *(self.score.reasons if self.score else ()),
                 *([str(self.error)] if self.error else ()),
             ],
-            "tokens": {
-                "input": usage.input_tokens,
-                "output": usage.output_tokens,
-                "estimated": usage.estimated,
-            },
+            "tokens": _tokens(self.answer.usage if self.answer else Usage()),
             "cost": self.cost,
             "seconds": round(self.seconds, 4),
             "error": str(self.error) if self.error else None,
         }
+        if self.score and self.score.usage:
+            receipt["verifier"] = {"tokens": _tokens(self.score.usage), "cost": self.score.cost}
+        return receipt
+
+
+def _tokens(usage: Usage) -> dict[str, int]:
+    details = {"cached": usage.cached_tokens, "reasoning": usage.reasoning_tokens}
+    counts = {"input": usage.input_tokens, "output": usage.output_tokens, "estimated": usage.estimated}
+    return counts | {name: count for name, count in details.items() if count}
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """The sum, or None if any part is unknown."""
+    known = list(costs)
+    return None if None in known else sum(filter(None, known), 0.0)
 
 
 @dataclass(frozen=True)
@@ -71,8 +102,7 @@ class Trace:
     @property
     def cost(self) -> float | None:
         """Dollars for every attempt, or None if a rung that answered has no prices."""
-        costs = [attempt.cost for attempt in self.attempts]
-        return None if None in costs else sum(filter(None, costs), 0.0)
+        return total_cost(attempt.cost for attempt in self.attempts)
 
     def receipt(self) -> dict[str, Any]:
         return {
@@ -94,5 +124,6 @@ class LadderError(JediError):
 
     @property
     def blames_request(self) -> bool:
-        """Every rung called the request bad, so this is the client's fault and no outage."""
-        return all(isinstance(a.error, RungError) and a.error.blames_request for a in self.attempts)
+        """The highest rung that was tried, or else every rung, called the request bad. This is no outage."""
+        errors = [a.error for a in self.attempts if not a.skipped][-1:] or [a.error for a in self.attempts]
+        return all(isinstance(error, RungError) and error.blames_request for error in errors)
