@@ -68,7 +68,7 @@ def test_the_image_and_the_manifests_agree_with_the_command_and_each_other():
 
 
 def test_the_alerts_and_the_manual_name_real_metrics():
-    real = set(re.findall(r"# TYPE (jedi_\w+)", Metrics().page().decode())) - {"jedi_log_rows_created"}
+    real = set(re.findall(r"# TYPE (jedi_\w+)", Metrics().page().decode()))
     assert set(re.findall(r"jedi_\w+", (DEPLOY / "prometheus/alerts.yml").read_text())) <= real
     manual = (DEPLOY.parent / "docs/operations.md").read_text().partition("## Metrics")[2]
     assert set(re.findall(r"^\| `(jedi_\w+)", manual, re.M)) == real

@@ -23,7 +23,8 @@ class Server:
         with errors.open("w") as file:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "jedi_ladder", "serve", "--port", "0", *arguments],
-                env=os.environ | {"JEDI_API_KEYS": KEY, "JEDI_LOG_URL": "", "TMPDIR": str(Path.cwd()), **variables},
+                env=os.environ
+                | {"JEDI_API_KEYS": KEY, "JEDI_LOG_URL": "", "TMPDIR": str(Path.cwd()), **variables},
                 stderr=file,
                 start_new_session=True,
             )

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 from fakes import read_rows
 from log.databases import request_row
@@ -56,10 +59,20 @@ def test_the_log_becomes_records_that_can_be_graded(log, tmp_path, monkeypatch, 
 
 
 def test_a_log_without_text_or_a_missing_one_names_the_remedy_and_writes_nothing(sqlite_log, tmp_path):
-    with pytest.raises(JediError, match="there is no log at"):
+    with pytest.raises(JediError, match="check that it is there"):
         export_records(sqlite_log.url, tmp_path / "out")
     assert not list(tmp_path.iterdir())
     sqlite_log.add(request_row("a"))
     with pytest.raises(JediError, match=r"set text = true in \[log\]"):
         export_records(sqlite_log.url, tmp_path / "out")
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_another_database_is_not_touched(tmp_path):
+    path = tmp_path / "my grades?#%20.sqlite"
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("CREATE TABLE grades (id)")
+    before = path.read_bytes()
+    with pytest.raises(JediError, match="no such table"):
+        export_records(str(path), tmp_path / "out")
+    assert path.read_bytes() == before

@@ -3,12 +3,12 @@
 The drivers are used directly: an ORM would double the gateway's start-up time for a dozen statements.
 """
 
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Any, Self
 
 from jedi_ladder.errors import JediError, first_line
@@ -40,13 +40,16 @@ class _Driver:
 
 
 class Database:
-    """Opening brings the tables up to date. Each statement is a transaction of its own."""
+    """Opening brings the tables up to date. Each statement is a transaction of its own.
 
-    def __init__(self, address: Address) -> None:
+    Without `create`, a database that holds no log is left untouched.
+    """
+
+    def __init__(self, address: Address, create: bool = True) -> None:
         self._address = address
-        self._driver = _postgres(address) if address.postgres_url else _sqlite(address)
+        self._driver = _postgres(address) if address.postgres_url else _sqlite(address, create)
         try:
-            self._migrate()
+            self._migrate(create)
         except LogError:
             self.close()
             raise
@@ -84,10 +87,13 @@ class Database:
     def _format(self) -> int:
         return int(self.run("SELECT COALESCE(MAX(version), 0) AS version FROM jedi_format")[0]["version"])
 
-    def _migrate(self) -> None:
-        with suppress(LogError):  # a new database has no such table
+    def _migrate(self, create: bool) -> None:
+        try:
             if self._format() == len(MIGRATIONS):
                 return
+        except LogError:  # a new database has no such table
+            if not create:
+                raise
         for sql in (*self._driver.exclusive, "CREATE TABLE IF NOT EXISTS jedi_format (version INTEGER)"):
             self.run(sql)
         if (found := self._format()) > len(MIGRATIONS):
@@ -109,23 +115,27 @@ def _reported(address: Address, *kinds: type[Exception]) -> Iterator[None]:
     except kinds as error:
         raise LogError(
             f"cannot use the log at {address.shown} ({first_line(error)}); "
-            f"check the database, and url in [log] or {URL_VARIABLE}"
+            f"check that it is there and running, at the url of [log] or {URL_VARIABLE}"
         ) from error
 
 
-def _sqlite(address: Address) -> _Driver:
+def _sqlite(address: Address, create: bool) -> _Driver:
     with _reported(address, sqlite3.Error, OSError):
-        # It may come to hold prompts, so it is its owner's alone. Closing a descriptor of an existing
-        # file would drop the locks of this process's other connections.
-        with suppress(FileExistsError):
-            os.close(os.open(address.shown, os.O_CREAT | os.O_EXCL, 0o600))
+        path = Path(address.shown)
+        if create and not path.exists():
+            path.touch(0o600)  # private, as it may come to hold prompts
         # No statement cache, which would keep a large program for every size of batch.
         connection = sqlite3.connect(
-            address.shown, isolation_level=None, check_same_thread=False, cached_statements=0
+            f"{path.as_uri()}?mode=rw",
+            uri=True,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=0,
         )
         # This fails at once if another worker is doing the same, and the file then has it anyway.
         with suppress(sqlite3.OperationalError):
-            connection.execute("PRAGMA journal_mode = WAL")
+            if create:
+                connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
     return _Driver(connection, sqlite3.Error, "?", ["BEGIN IMMEDIATE"])
 

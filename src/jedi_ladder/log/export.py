@@ -23,10 +23,12 @@ _PAGE = """
 def export_records(url_or_sqlite_path: str, folder: Path, ladder: str | None = None) -> tuple[Path, Path]:
     """Write `tasks.jsonl` and `answers.jsonl`. Each answered request is a task, under the request's id."""
     address = Address.of(url_or_sqlite_path)
-    if not (address.postgres_url or Path(address.shown).is_file()):
-        raise InputError(f"there is no log at {address.shown}; give the file or URL that `jedi serve` writes")
     tasks, answers = folder / "tasks.jsonl", folder / "answers.jsonl"
-    with Database(address) as database, writing_rows(tasks) as add_task, writing_rows(answers) as add_answer:
+    with (
+        Database(address, create=False) as database,
+        writing_rows(tasks) as add_task,
+        writing_rows(answers) as add_answer,
+    ):
         count = 0
         for row in _requests(database, ladder):
             text = opened(row["text"])
