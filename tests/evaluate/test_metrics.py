@@ -2,8 +2,14 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from jedi_ladder.evaluate.metrics import auroc_gain_interval, calibration_error, within_group_auroc
-from jedi_ladder.train.fit import fit_platt
+from jedi_ladder.evaluate.metrics import (
+    auroc_gain_interval,
+    calibration_error,
+    coverage_at_precision,
+    routing_measures,
+    within_group_auroc,
+)
+from jedi_ladder.evaluate.platt import fit_platt
 
 
 def test_auroc_agrees_with_scikit_learn_and_ignores_a_groups_level():
@@ -35,3 +41,21 @@ def test_platt_recovers_a_known_curve():
     z = chance.normal(size=20_000) * 3
     (a,), b = fit_platt(z[:, None], chance.random(len(z)) < 1 / (1 + np.exp(-(0.5 * z - 1))))
     assert (a, b) == pytest.approx((0.5, -1), abs=0.05)
+
+
+def test_coverage_by_hand_and_ties_are_not_split():
+    scores, correct = np.array([0.9, 0.8, 0.7, 0.7, 0.1]), np.array([1, 1, 1, 0, 0], dtype=bool)
+    assert [coverage_at_precision(scores, correct, p) for p in (0.95, 0.75, 0.5)] == [0.4, 0.8, 1]
+    assert coverage_at_precision(scores, ~correct) == 0
+
+
+def test_routing_measures_by_hand():
+    weak, strong = np.array([0.0, 1, 0, 1]), np.ones(4)
+    # PGR at each quarter: 0, 0.5, 0.5, 1, 1.
+    assert routing_measures(np.arange(4.0), weak, strong) == pytest.approx(
+        {"apgr": 0.625, "cpt_50": 0.25, "cpt_80": 0.65}
+    )
+    assert routing_measures(np.zeros(4), weak, strong) == pytest.approx(
+        {"apgr": 0.5, "cpt_50": 0.5, "cpt_80": 0.8}
+    )
+    assert np.isnan(routing_measures(np.arange(4.0), strong, weak)["apgr"])

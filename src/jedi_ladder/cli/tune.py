@@ -81,7 +81,7 @@ def tune(log: str | None, confidence: float | None, **options: Any) -> None:
             )
         scores = LadderScores(scorer)
         recording = labelled(samples, run.config.rungs, scores, goal, bool(log), strict=bool(confidence))
-        goal = replace(goal or DEFAULT_GOALS[recording.measure], confidence=confidence)
+        goal = replace(goal or DEFAULT_GOALS[recording.measure], confidence=confidence or 0.0)
         tuned = tuning.tune(recording, scores, goal)
         found, made_from = tuning_report(tuned, scores, goal), run.made_from(True, asked)
         profile = Profile(tuned.rule, run.config.verifier, run.config.run_code)

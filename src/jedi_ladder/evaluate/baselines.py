@@ -15,8 +15,6 @@ from jedi_ladder.ladder.task import Answer
 from jedi_ladder.records.samples import Sample
 from jedi_ladder.verify.agreement import same_final
 
-_YES_OR_NO = [0.5]
-
 
 def _below_top(recording: Recording) -> list[Sample]:
     return [sample for case in recording.cases for sample in case[:-1]]
@@ -25,6 +23,10 @@ def _below_top(recording: Recording) -> list[Sample]:
 def _gate(samples: Sequence[Sample], scores: Iterable[float]) -> Gate:
     known = {id(sample.answer): Score(float(p)) for sample, p in zip(samples, scores, strict=True)}
     return lambda answers: known[id(answers[-1])]
+
+
+def _yes_or_no(recording: Recording, gate: Gate) -> Outcomes:
+    return replace(replay(recording, gate, [0.5]), dials=np.array([np.nan]))
 
 
 def surface_gate(recording: Recording, dials: Sequence[float], fit_on: Labels | None = None) -> Outcomes:
@@ -37,11 +39,11 @@ def surface_gate(recording: Recording, dials: Sequence[float], fit_on: Labels | 
 
 def format_check(recording: Recording) -> Outcomes:
     samples = _below_top(recording)
-    return replay(recording, _gate(samples, (not lacks_final_answer(s) for s in samples)), _YES_OR_NO)
+    return _yes_or_no(recording, _gate(samples, (not lacks_final_answer(sample) for sample in samples)))
 
 
 def oracle(recording: Recording) -> Outcomes:
-    return replay(recording, _gate(_below_top(recording), recording.right[:, :-1].flat), _YES_OR_NO)
+    return _yes_or_no(recording, _gate(_below_top(recording), recording.right[:, :-1].flat))
 
 
 def at_random(recording: Recording, dials: Sequence[float]) -> Outcomes:
@@ -61,7 +63,7 @@ def self_consistency(recording: Recording) -> Outcomes | None:
         *earlier, last = (readings[id(answer)] for answer in answers)
         return Score(float(any(same_final(last, other) for other in earlier)))
 
-    return replay(recording, gate, _YES_OR_NO)
+    return _yes_or_no(recording, gate)
 
 
 def _asked_twice(recording: Recording) -> Recording | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 
 from jedi_ladder.evaluate.report import Row
 
@@ -11,6 +12,7 @@ _COLOURS = ("#0b6bcb", "#d9730d", "#2e9166", "#8a56c2", "#8b949e")
 _INK, _GRID = "#57606a", "#e4e8ec"
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 16, 30, 44
 _LETTER = 6.4
+_SVG = "http://www.w3.org/2000/svg"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Frame:
         across, down = self.place(x, y)
         return f'<circle cx="{across}" cy="{down}" r="{radius:.1f}" fill="{colour}" {style}/>'
 
+    def clipped(self, marks: Sequence[str]) -> str:
+        """An inner picture hides what runs past the axes."""
+        box = _LEFT, _TOP, self.width - _LEFT - _RIGHT, self.height - _TOP - _BOTTOM
+        size = 'x="{0}" y="{1}" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}"'.format(*box)
+        return f"<svg {size}>{''.join(marks)}</svg>"
+
     def around(self, marks: Sequence[str], x_name: str, y_name: str) -> str:
         axes = []
         for x in _ticks(0, self.x_high):
@@ -47,7 +55,7 @@ class Frame:
         axes.append(_text((self.width + _LEFT) / 2, self.height - 8, x_name, "middle"))
         axes.append(f'<g transform="rotate(-90)">{_text(-self.height / 2, 13, y_name, "middle")}</g>')
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {self.height}" role="img" '
+            f'<svg xmlns="{_SVG}" viewBox="0 0 {self.width} {self.height}" role="img" '
             f'width="{self.width}" height="{self.height}" font-family="sans-serif" font-size="12" '
             f'aria-label="{escape(y_name)} against {escape(x_name)}">'
             f'<rect width="100%" height="100%" fill="#fff"/>{"".join([*axes, *marks])}</svg>'
@@ -70,19 +78,28 @@ def curve_frame(rows: Sequence[Row], measure: str, width: int = 760, height: int
     return Frame(width, height, max(row["cost"] for row in rows) * 1.04, low - margin, high + margin)
 
 
-def curve_chart(frame: Frame, curves: Sequence[Row], points: Sequence[Row], measure: str) -> str:
+def curve_chart(
+    frame: Frame, curves: Sequence[Row], points: Sequence[Row], measure: str, name: str = ""
+) -> str:
     """A line for each policy of `curves`, and a named dot for each of `points`. The first dot is ours."""
-    marks: list[str] = []
-    legend_at = float(_LEFT)
+    lines: list[str] = []
+    legend, legend_at = [], float(_LEFT)
     for number, policy in enumerate(dict.fromkeys(row["policy"] for row in curves)):
         colour = _COLOURS[-1 if policy == "random" else number % len(_COLOURS)]
         line = [(row["cost"], row[measure]) for row in curves if row["policy"] == policy]
-        marks.insert(0, frame.line(line, colour, f'stroke-width="{1.5 if number else 2.5}"'))
-        marks.append(_text(legend_at, 18, f"— {policy}", colour=colour))
-        legend_at += (len(policy) + 5) * _LETTER
-    marks += _named_dots(frame, points[1:], measure)
+        # Neighbouring dials often give the same point.
+        line = [point for point, _ in groupby(line)]
+        lines.insert(0, frame.line(line, colour, f'stroke-width="{1.5 if number else 2.5}"'))
+        legend.append(_text(legend_at, 18, f"— {policy}", colour=colour))
+        legend_at += (len(policy) + 4) * _LETTER
     ours = frame.dot(points[0]["cost"], points[0][measure], _COLOURS[0], 6, 'class="here" stroke="#fff"')
-    return frame.around([*marks, ours], "cost, as a share of the top rung's bill", measure)
+    marks = [frame.clipped(lines), *legend, *_named_dots(frame, points[1:], measure), ours]
+    return frame.around(marks, "cost, as a share of the top rung's bill", f"{measure} {name}".strip())
+
+
+def side_by_side(charts: Sequence[str], width: int, height: int) -> str:
+    placed = (f'<g transform="translate({n * width})">{chart}</g>' for n, chart in enumerate(charts))
+    return f'<svg xmlns="{_SVG}" viewBox="0 0 {len(charts) * width} {height}">{"".join(placed)}</svg>'
 
 
 def _named_dots(frame: Frame, points: Sequence[Row], measure: str) -> Iterator[str]:
@@ -91,7 +108,7 @@ def _named_dots(frame: Frame, points: Sequence[Row], measure: str) -> Iterator[s
         x, y = frame.place(row["cost"], row[measure])
         name = row["policy"][:40]
         width = len(name) * _LETTER
-        left, y = (x + 8, y + 13) if x + 8 + width < frame.width else (x - 4 - width, y + 17)
+        left, y = (x + 8, y + 16) if x + 8 + width < frame.width else (x - width, y + 20)
         while any(left < end and start < left + width and abs(y - at) < 13 for start, end, at in taken):
             y += 3
         taken.append((left, left + width, y))

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from jedi_ladder.evaluate.metrics import Floats
+from jedi_ladder.evaluate.recording import Recording
 from jedi_ladder.evaluate.replay import Outcomes
 
 GoalName = Literal["max-loss", "budget", "max-error", "min-agreement"]
@@ -15,7 +16,7 @@ GoalName = Literal["max-loss", "budget", "max-error", "min-agreement"]
 class Goal:
     name: GoalName
     value: float
-    confidence: float | None = None
+    confidence: float = 0.0
 
     def __str__(self) -> str:
         return f"--{self.name} {self.value:g}"
@@ -27,6 +28,10 @@ class Goal:
         if self.name == "max-error":
             return outcomes.silent - self.value
         return outcomes.loss - (self.value if self.name == "max-loss" else 1 - self.value)
+
+    def bound(self, seen: Recording) -> float:
+        """The largest excess. No sample can bound a cost, so a dearer request counts as this one."""
+        return 2 * seen.cost.sum(axis=1).max() if self.name == "budget" else 1.0
 
     def dial(self, outcomes: Outcomes) -> int:
         """The place of the best dial that meets the goal, or else of the one that comes nearest."""

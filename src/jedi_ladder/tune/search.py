@@ -36,9 +36,9 @@ def best_plan(fitter: Fitter, plan: Plan, goal: Goal, may_look_back: bool) -> tu
 
     while len(plan.route) > 2 and try_changes(_without_one_rung(plan), _TO_CHANGE):
         pass
-    try_changes((replace(plan, sight=sight) for sight in _SIGHTS), _TO_CHANGE)
     if may_look_back:
         try_changes(iter([replace(plan, looks_back=True)]), _TO_LOOK_BACK)
+    try_changes((replace(plan, sight=sight) for sight in _SIGHTS), _TO_CHANGE)
     return plan, outcomes
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.evaluate.metrics import Floats, Labels
 from jedi_ladder.evaluate.recording import Recording
 from jedi_ladder.evaluate.replay import Outcomes
 from jedi_ladder.evaluate.scoring import LadderScores
@@ -28,16 +29,16 @@ class Tuned:
     curve: Outcomes
 
     @property
+    def dial(self) -> int:
+        return DIALS.index(self.rule.threshold)
+
+    @property
     def outcomes(self) -> Outcomes:
-        return self.curve.at(DIALS.index(self.rule.threshold))
+        return self.curve.at(self.dial)
 
 
 def tune(recording: Recording, scores: LadderScores, goal: Goal) -> Tuned:
-    return (
-        _guaranteed(recording, scores, goal, goal.confidence)
-        if goal.confidence
-        else _fitted(recording, scores, goal)
-    )
+    return (_guaranteed if goal.confidence else _fitted)(recording, scores, goal)
 
 
 def _fitted(recording: Recording, scores: LadderScores, goal: Goal) -> Tuned:
@@ -52,7 +53,7 @@ def _fitted(recording: Recording, scores: LadderScores, goal: Goal) -> Tuned:
     return Tuned(TunedRule(DIALS[goal.dial(curve)], plan, fitter.forecaster(plan)), curve)
 
 
-def _guaranteed(recording: Recording, scores: LadderScores, goal: Goal, confidence: float) -> Tuned:
+def _guaranteed(recording: Recording, scores: LadderScores, goal: Goal) -> Tuned:
     # The test needs independent rows, in an order that says nothing of them.
     rows = np.random.default_rng(0).permutation(np.unique(recording.tasks, return_index=True)[1])
     share = min(math.ceil(len(rows) * _FITTED_SHARE), _MOST_FITTED)
@@ -60,23 +61,24 @@ def _guaranteed(recording: Recording, scores: LadderScores, goal: Goal, confiden
         raise InputError("a guarantee needs several hundred tasks; add them, or leave out --confidence")
     fitted = _fitted(recording.only(rows[:share]), scores, goal)
     curve = profile_curve(recording.only(rows[share:]), scores, fitted.rule)
-    if goal.name == "budget":
-        # No finite sample bounds an unbounded cost, so a dearer request counts as this.
-        order, bound = np.arange(len(DIALS)), 2 * fitted.curve.recording.cost.sum(axis=1).max()
-    else:
-        order, bound = np.arange(len(DIALS))[::-1], 1.0
-    excess = np.minimum(goal.excess(curve)[:, order], bound)
-    passed = order[: passed_in_order(excess, bound, confidence)]
-    saving = passed[curve.share_of_bill[passed] < 1]
-    if not len(saving):
-        first = int(np.argmax(curve.share_of_bill[order] < 1))
-        raise InputError(_too_few(excess[:, first].var(), -excess[:, 0].mean(), bound, goal, len(rows)))
-    return Tuned(TunedRule(DIALS[saving[-1]], fitted.rule.plan, fitted.rule.forecast), curve)
+    bound = goal.bound(fitted.curve.recording)
+    dial = certified_dial(goal.excess(curve), curve.share_of_bill < 1, bound, goal, len(rows))
+    return Tuned(TunedRule(DIALS[dial], fitted.rule.plan, fitted.rule.forecast), curve)
+
+
+def certified_dial(excess: Floats, saves: Labels, bound: float, goal: Goal, tasks: int) -> int:
+    """The place of the best dial that saves, and is shown to meet the goal. `tasks` counts all of them."""
+    safest_first = np.arange(len(saves))[:: 1 if goal.name == "budget" else -1]
+    excess, saves = np.minimum(excess[:, safest_first], bound), saves[safest_first]
+    passed = np.flatnonzero(saves[: passed_in_order(excess, bound, goal.confidence)])
+    if not len(passed):
+        raise InputError(_too_few(excess[:, saves.argmax()].var(), -excess[:, 0].mean(), bound, goal, tasks))
+    return int(safest_first[passed[-1]])
 
 
 def _too_few(variance: float, margin: float, bound: float, goal: Goal, count: int) -> str:
     wanted = f"{goal} at --confidence {goal.confidence:g}"
-    tested = rows_needed(variance, margin, bound, goal.confidence or 0) if margin > 1e-12 else 0
+    tested = rows_needed(variance, margin, bound, goal.confidence) if margin > 1e-12 else 0
     needed = min(math.ceil(tested / (1 - _FITTED_SHARE)), tested + _MOST_FITTED)
     if needed <= count:
         return f"no setting that saves anything can be shown to meet {wanted}; loosen the goal"

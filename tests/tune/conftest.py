@@ -1,0 +1,1 @@
+from recordings import scores  # noqa: F401
