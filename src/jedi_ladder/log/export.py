@@ -10,7 +10,7 @@ from jedi_ladder.log.database import Database
 from jedi_ladder.log.text import opened
 from jedi_ladder.store.rows import Fields, writing_rows
 
-_PAGE_ROWS = 500
+_PAGE_ROWS = 50
 # A task record holds only messages, so a rung that is asked again would not be given these.
 _SHAPING_PARAMS = ("tools", "functions", "response_format")
 _PAGE = """

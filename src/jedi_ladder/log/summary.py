@@ -19,6 +19,7 @@ Figures = dict[str, Any]
 STEPS = 48
 RECENT_ROWS = 25
 EXCERPT_CHARACTERS = 600
+_LONGEST_TEXT = 200_000  # a request with images is too large to fetch at every refresh
 _Z_95 = 1.959964
 
 _WITHIN = "WHERE r.at > ? AND r.at <= ? AND r.ladder = COALESCE(?, r.ladder)"
@@ -39,7 +40,8 @@ _FEEDBACK = f"""
     SELECT grade, COUNT(*) AS labels
     FROM jedi_labels l JOIN jedi_requests r ON r.id = l.id {_WITHIN} GROUP BY 1"""
 _RECENT = f"""
-    SELECT r.id, r.at, ladder, status, seconds, receipt, r.text,
+    SELECT r.id, r.at, ladder, status, seconds, receipt,
+        CASE WHEN LENGTH(r.text) <= {_LONGEST_TEXT} THEN r.text END AS text,
         (SELECT outcome FROM jedi_audits a WHERE a.id = r.id) AS audit,
         (SELECT grade FROM jedi_labels l WHERE l.id = r.id) AS grade
     FROM jedi_requests r {_WITHIN} ORDER BY r.at DESC, r.id DESC LIMIT {RECENT_ROWS}"""
