@@ -147,7 +147,7 @@ class Bench:
         return [self.name, *figures(pooled(results)), f"{min(points):+.1f} to {max(points):+.1f}"]
 
     def guarantees(self) -> Iterable[list[str]]:
-        """The unseen tasks stand for all traffic, so the truth is known. Each run draws its tasks from them."""
+        """The unseen tasks stand for all traffic, so the truth is known. Each run draws from them."""
         curve, chance = pooled(self.curves["profile"]), np.random.default_rng(0)
         for goal in (Goal("max-loss", 0.02, 0.95), Goal("max-error", 0.05, 0.95), Goal("budget", 0.4, 0.95)):
             excess, bound = goal.excess(curve), goal.bound(curve.recording)
@@ -199,7 +199,9 @@ def main() -> None:
 
     tasks = read_tasks(given.corpus / "tasks.jsonl.gz", refuse)
     samples, parts = read_samples(tasks, given.graded, refuse), assign_parts(tasks)
-    tuned, unlabelled, guarantees, charts = [], [], [], []
+    tuned: list[list[str]] = []
+    guarantees: list[list[str]] = []
+    unlabelled, charts = [], []
     for name in given.ladders:
         with open_scorer(Config(verifier=given.verifier, run_code=name == "code"), given.cache) as scorer:
             if name == "routellm":

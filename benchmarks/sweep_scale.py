@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from jedi_ladder.evaluate.recording import Recording, record_ladder
@@ -47,7 +48,7 @@ def write_records(folder: Path, count: int) -> None:
                 )
 
 
-def timed(work, *arguments, **options) -> float:
+def timed(work: Callable[..., object], *arguments: object, **options: object) -> float:
     start = time.perf_counter()
     work(*arguments, **options)
     return time.perf_counter() - start

@@ -42,7 +42,7 @@ class Frame:
         """An inner picture hides what runs past the axes."""
         box = _LEFT, _TOP, self.width - _LEFT - _RIGHT, self.height - _TOP - _BOTTOM
         size = 'x="{0}" y="{1}" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}"'.format(*box)
-        return f"<svg {size}>{''.join(marks)}</svg>"
+        return f'<svg {size} aria-hidden="true">{"".join(marks)}</svg>'
 
     def around(self, marks: Sequence[str], x_name: str, y_name: str) -> str:
         axes = []
