@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.ladder.task import Task
 from jedi_ladder.records.tasks import TaskRecord
 from jedi_ladder.store.files import digest
 
@@ -12,9 +13,13 @@ PARTS = ("train", "validation", "test", "held_out")
 _BY_TENTH = ("train",) * 7 + ("validation", "test", "test")
 
 
-def prompt_key(task: TaskRecord) -> str:
+def text_key(task: Task) -> str:
     """The same for prompts that differ only in case or spacing."""
-    return digest(unicodedata.normalize("NFKC", task.task.text).casefold().split())
+    return digest(unicodedata.normalize("NFKC", task.text).casefold().split())
+
+
+def prompt_key(task: TaskRecord) -> str:
+    return text_key(task.task)
 
 
 def assign_parts(
