@@ -52,6 +52,8 @@ def serve(
         "timeout_graceful_shutdown": settings.drain_timeout,
     }
     if workers == 1:
+        # Once drained, uvicorn raises the signal again. This makes that a clean exit.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         uvicorn.Server(uvicorn.Config(_settled(app), **options)).run([listener])
         return
     del app, jedi
@@ -71,8 +73,6 @@ def _settled(app: FastAPI) -> FastAPI:
     # What was made at start-up lives for good, and the collector would otherwise walk it again and again.
     gc.freeze()
     gc.enable()
-    # Once drained, uvicorn raises the signal again. This makes that a clean exit.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     return app
 
 
