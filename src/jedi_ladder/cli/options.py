@@ -38,7 +38,7 @@ threshold_option = click.option(
 )
 verifier_options = together(
     config_option,
-    click.option("--verifier", help="evidence, lm, full, a folder or a Hub id."),
+    click.option("--verifier", help="evidence, lm, full, judge:RUNG, a folder or a Hub id."),
     click.option("--run-code", is_flag=True, help="Run the prompt's examples in the sandbox."),
     trust_option,
 )

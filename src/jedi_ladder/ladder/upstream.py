@@ -84,6 +84,12 @@ class Upstream:
         if reader.other:
             hear([as_chunk(self._answer(b"".join(reader.other), task).completion)])
 
+    async def post(self, path: str, body: dict[str, Any]) -> Any:
+        """The JSON reply of another of the server's routes."""
+        pieces: list[bytes] = []
+        await self._post(body, pieces.append, path)
+        return parse(b"".join(pieces))
+
     async def aclose(self) -> None:
         await self._client.close()
 
@@ -109,14 +115,17 @@ class Upstream:
             raise self._complaints.error(200, chunk, {})
         return chunk
 
-    async def _post(self, body: dict[str, Any], take: Callable[[bytes], float | None]) -> None:
+    async def _post(
+        self, body: dict[str, Any], take: Callable[[bytes], float | None], path: str = "/chat/completions"
+    ) -> None:
         """Give `take` the reply, piece by piece. It may return the seconds to wait for the next piece."""
         config, clock = self._config, asyncio.get_running_loop().time
-        end, size = clock() + config.timeout, 0
+        due = end = clock() + config.timeout
+        size = 0
         try:
             async with asyncio.timeout_at(end) as limit:
                 response = await self._client.post(
-                    "/chat/completions",
+                    f"{config.base_url}{path}",  # whole, since the SDK is slow to join the two
                     cast_to=httpx2.Response,
                     content=orjson.dumps(body),
                     options={"headers": self._headers},
@@ -129,11 +138,14 @@ class Upstream:
                         if (size := size + len(piece)) > _LONGEST_REPLY:
                             raise RungError("its reply is over 128 MiB; set a token cap")
                         if patience := take(piece):
-                            limit.reschedule(min(end, clock() + patience))
+                            wanted = min(end, clock() + patience)
+                            # Moving the timer at every chunk is costly, so it may be a hundredth out.
+                            if abs(wanted - due) > patience / 100:
+                                limit.reschedule(due := wanted)
                 finally:
                     await response.aclose()
         except TimeoutError:
-            key = "timeout" if limit.when() == end else "stall_timeout"
+            key = "timeout" if due == end else "stall_timeout"
             raise RungError(f"it timed out after {getattr(config, key):g} s; raise its {key}", 408) from None
         except openai.APIStatusError as error:
             said = {"error": error.body} if isinstance(error.body, dict | list) else _plain(error)
