@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -19,6 +19,7 @@ from jedi_ladder.store.schema import Section, validated
 
 LADDER_MODEL = "jedi"
 BUNDLED_VERIFIERS = ("evidence", "lm", "full")
+JUDGE_PREFIX = "judge:"
 EMBEDDED_MODELS = {
     "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smollm2-1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -55,6 +56,8 @@ class RungConfig(Section):
     images: bool = True
     tools: bool = True
     stream_usage: bool = True
+    int8: bool = False
+    """In process, judge and decide in 8-bit integers, with a second copy of the model."""
 
     @field_validator("base_url")
     @classmethod
@@ -76,10 +79,12 @@ class RungConfig(Section):
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        if self.name == LADDER_MODEL:
+        if self.name == LADDER_MODEL and type(self) is RungConfig:
             raise ValueError(f"is named {LADDER_MODEL!r}, which means the whole ladder; rename it")
         if self.in_process == bool(self.base_url):
             raise ValueError("needs either a base_url (here or in JEDI_ENDPOINTS) or in_process = true")
+        if self.int8 and not self.in_process:
+            raise ValueError("has int8, which only an in-process model takes; remove it")
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("needs both input_price and output_price, or neither")
         if self.cached_input_price is not None and self.input_price is None:
@@ -106,6 +111,40 @@ class RungConfig(Section):
         return key
 
 
+class ServedConfig(RungConfig):
+    """A model that only verifies. It has no name but the model's, so a profile notices when that changes."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        if not (model := fields.get("model")) or fields.get("name", model) != model:
+            raise ValueError("needs a model, as its server knows it, and takes no name")
+        return fields | {"name": model}
+
+
+class JudgeConfig(ServedConfig):
+    systemone: bool = False
+    """Ask `/v1/systemone` one `noul` question, in place of reading a chat model's logprobs."""
+
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        if self.systemone and self.in_process:
+            raise ValueError("has systemone, which needs a base_url; give one")
+        return self
+
+
+class VerifierServerConfig(ServedConfig):
+    """The server of the verifier's language model. It is the operator's own, so it is free unless priced."""
+
+    base_url: str
+    in_process: Literal[False] = False
+    input_price: Price | None = 0
+    output_price: Price | None = 0
+    timeout: float = Field(default=30, gt=0)
+
+
 def _embedded_rungs() -> list[RungConfig]:
     return [RungConfig(name=name, model=model, in_process=True) for name, model in EMBEDDED_MODELS.items()]
 
@@ -128,6 +167,7 @@ class LadderConfig(Section):
     threshold: Threshold | None = None
     verifier: str | None = Field(default=None, min_length=1)
     trust_verifier_code: bool | None = None
+    verifier_server: VerifierServerConfig | None = None
     profile: str | None = None
 
 
@@ -144,13 +184,23 @@ class Config(Section):
     threshold: Threshold = DEFAULT_THRESHOLD
     verifier: str = Field(default_factory=lambda: "full" if has_local_extra() else "evidence", min_length=1)
     trust_verifier_code: bool = False
+    verifier_server: VerifierServerConfig | None = None
+    judges: list[JudgeConfig] = Field(default_factory=list)
     run_code: bool = False
     profile: str | None = None
+    decisions: str | None = None
+    """The temperatures that `jedi decide --calibrate` wrote."""
     rungs: Rungs = Field(default_factory=_embedded_rungs)
     ladders: dict[str, LadderConfig] = Field(default_factory=dict)
     aliases: dict[str, str] = Field(default_factory=dict)
     server: ServerConfig = ServerConfig()
     log: LogConfig = LogConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _served_verifier(cls, fields: Any) -> Any:
+        served = isinstance(fields, dict) and fields.get("verifier_server")
+        return {"verifier": "full"} | fields if served else fields
 
     @model_validator(mode="after")
     def _one_meaning_to_a_name(self) -> Self:
@@ -173,11 +223,23 @@ class Config(Section):
                 return rung
         raise ConfigError(f"no rung is named {name!r}; choose from {', '.join(r.name for r in self.rungs)}")
 
+    def judge(self, name: str) -> JudgeConfig:
+        """The judge with this model, else the rung with this name."""
+        for judge in (judges := self._possible_judges()):
+            if judge.name == name:
+                return judge
+        names = ", ".join(dict.fromkeys(judge.name for judge in judges))
+        raise ConfigError(f"there is no judge {name!r}; choose from {names}, or add it under [[judges]]")
+
+    def _possible_judges(self) -> list[JudgeConfig]:
+        return [*self.judges, *(JudgeConfig.model_construct(**dict(rung)) for rung in self.rungs)]
+
     def ladder(self, name: str) -> "Config":
         """The settings of one of `ladders`, as if it were the file's only ladder."""
         own = {key: value for key, value in self.ladders[name] if value is not None}
         if own.get("verifier", self.verifier) != self.verifier:
             own.setdefault("trust_verifier_code", False)
+        own["judges"] = self._possible_judges()
         # A profile was fitted for the main ladder's rungs, so it is not handed down.
         return self.model_copy(update={"profile": None, "ladders": {}, "aliases": {}} | own)
 

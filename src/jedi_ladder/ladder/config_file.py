@@ -59,10 +59,10 @@ def _rungs(ladder: Table) -> list[Table]:
 
 def _find_folders(ladder: Table, home: Path, bundled_verifiers: Sequence[str]) -> None:
     """A folder is found from the file that names it, wherever the command runs."""
-    for key in ("verifier", "profile"):
+    for key in ("verifier", "profile", "decisions"):
         if (name := ladder.get(key)) and isinstance(name, str):
             folder = home / Path(name).expanduser()
-            if key == "profile" or (name not in bundled_verifiers and folder.is_dir()):
+            if key != "verifier" or (name not in bundled_verifiers and folder.is_dir()):
                 ladder[key] = str(folder)
 
 

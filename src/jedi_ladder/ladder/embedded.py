@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from jinja2 import TemplateError
 from pydantic import BaseModel, Field
@@ -22,9 +23,22 @@ from jedi_ladder.store.schema import validated
 
 DEFAULT_TOKEN_CAP = 512
 # No tokenizer packs more characters than this into an average token, so a longer prompt need not be counted.
-_CHARACTERS_PER_TOKEN = 20
+CHARACTERS_PER_TOKEN = 20
 
 _Show = Callable[[str], object]
+_MODELS = WeakValueDictionary[str, Any]()
+_LOADING = threading.Lock()
+
+
+def shared_model(name: str) -> Any:
+    """One copy of a model, for as long as a rung or a reader holds it. This blocks, and needs torch."""
+    from jedi_ladder.ladder import hardware
+
+    with _LOADING:
+        if (model := _MODELS.get(name)) is None:
+            device, dtype = hardware.pick_device()
+            _MODELS[name] = model = hardware.load_causal_model(hardware.model_folder(name), dtype).to(device)
+    return model
 
 
 class _Sampling(BaseModel):
@@ -92,12 +106,8 @@ class Embedded:
         from jedi_ladder.ladder import hardware
 
         if self._loaded is None:
-            folder = hardware.model_folder(self._config.model_id)
-            device, dtype = hardware.pick_device()
-            self._loaded = (
-                hardware.load_causal_model(folder, dtype).to(device),
-                hardware.load_tokenizer(folder),
-            )
+            name = self._config.model_id
+            self._loaded = shared_model(name), hardware.load_tokenizer(hardware.model_folder(name))
         return self._loaded
 
     def _complete(
@@ -178,7 +188,7 @@ def _prompt(task: Task, tokenizer: Any, context: int) -> tuple[list[int], int]:
         {"role": roles.get(m["role"], m["role"]), "content": content_text(m.get("content"))}
         for m in task.messages
     ]
-    if len(task.text) < context * _CHARACTERS_PER_TOKEN:
+    if len(task.text) < context * CHARACTERS_PER_TOKEN:
         tokens = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=False)
         if len(tokens) < context:
             return tokens, context - len(tokens)
