@@ -1,14 +1,16 @@
 """Measure tuned profiles on the reference ladders of a graded corpus, and print docs/tuning.md's tables.
 
-python benchmarks/ladders.py CORPUS GRADED [--verifier V] [--plot docs/headline.svg]
+python benchmarks/ladders.py TASKS GRADED [--folds WORK/folds] [--plot docs/headline.svg]
 
-GRADED is what `jedi grade` wrote for the corpus. Scores are kept in --cache, so a second run is quicker.
+GRADED is what `jedi grade` wrote for the corpus. benchmarks/verifiers.py fits the folds' verifiers, each
+without a third of the tasks. Scores are kept in --cache, so a second run is quicker.
 """
 
 import argparse
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,19 +20,25 @@ from jedi_ladder.evaluate.baselines import surface_gate
 from jedi_ladder.evaluate.charts import Frame, curve_chart, side_by_side
 from jedi_ladder.evaluate.inference import folds, ratio_intervals
 from jedi_ladder.evaluate.ladder_tables import curve_table
+from jedi_ladder.evaluate.metrics import Labels
 from jedi_ladder.evaluate.recording import Recording, record_ladder
 from jedi_ladder.evaluate.replay import Outcomes, rungs_alone
 from jedi_ladder.evaluate.report import cell
 from jedi_ladder.evaluate.scoring import LadderScores, open_scorer
 from jedi_ladder.evaluate.sweep import THRESHOLDS, lower_answers, profile_curve, routing_row, threshold_curve
+from jedi_ladder.evaluate.unseen import marked, verifier_prompts
 from jedi_ladder.ladder.config import Config, RungConfig
+from jedi_ladder.ladder.policy import ALONE, Score, Setting
+from jedi_ladder.ladder.task import Answer, Task
 from jedi_ladder.records.parts import assign_parts
 from jedi_ladder.records.samples import Sample, read_samples
 from jedi_ladder.records.tasks import read_tasks
+from jedi_ladder.store.files import digest
 from jedi_ladder.store.rows import good_rows, json_rows, refuse
 from jedi_ladder.tune.goal import DEFAULT_GOALS, Goal
 from jedi_ladder.tune.labels import agreement_labels
 from jedi_ladder.tune.tuning import certified_dial, tune
+from jedi_ladder.verify.load import LazyVerifier, verifier_fingerprint
 
 LADDERS = {
     "reasoning": (
@@ -52,7 +60,17 @@ LADDERS = {
     "routellm": (("gsm8k",), {"mixtral-8x7b": (0.4, 0.4), "gpt-4-1106": (10.0, 30.0)}),
 }
 ONE_POINT = Goal("max-loss", 0.01)
-FOLDS, PROMPTS, DRAWS, SIMULATIONS = 5, 300, 5, 300
+GUARANTEES = Goal("max-loss", 0.02, 0.95), Goal("max-error", 0.05, 0.95), Goal("budget", 0.4, 0.95)
+VERIFIER_FOLDS, PROFILE_FOLDS, PROMPTS, DRAWS, TESTED, SIMULATIONS = 3, 5, 300, 10, 2000, 500
+MEASURED = "tasks", "points against the top rung", "share of its bill"
+HEADINGS = {
+    "tuned": ("ladder", "method", "rule", *MEASURED, "in hindsight"),
+    "unlabelled": ("ladder", "method", *MEASURED, "worst points", "worst share"),
+    "guarantees": ("ladder", "goal", "profile given", "goal broken", "mean share of the bill"),
+    "routellm": ("verdicts", "tasks", "APGR", "CPT(50%)", "CPT(80%)"),
+}
+
+Rows = Iterator[list[str]]
 
 
 def ladder(name: str, samples: Sequence[Sample]) -> Recording:
@@ -63,17 +81,36 @@ def ladder(name: str, samples: Sequence[Sample]) -> Recording:
     return record_ladder([sample for sample in samples if sample.record.source in sources], rungs)
 
 
-def rows_of(outcomes: Outcomes, rows: np.ndarray) -> Outcomes:
-    return Outcomes(
-        outcomes.recording.only(rows), outcomes.dials, outcomes.chosen[rows], outcomes.asked[rows]
-    )
+@dataclass(frozen=True)
+class CrossFitted:
+    """Each task is scored by the verifier that was fitted without it."""
+
+    by_task: Mapping[int, LazyVerifier]
+    name: str = "cross-fitted"
+
+    def anticipate(self, task: Task, written: str = "") -> None:
+        pass
+
+    async def score(self, task: Task, answer: Answer, setting: Setting = ALONE) -> Score:
+        return await self.by_task[id(task)].score(task, answer, setting)
+
+
+@contextmanager
+def cross_fitted(recording: Recording, config: Config, folder: Path, cache: Path) -> Iterator[LadderScores]:
+    names = [str(folder / str(fold)) for fold in range(VERIFIER_FOLDS)]
+    verifiers = [LazyVerifier(config.model_copy(update={"verifier": name})) for name in names]
+    hashes = {id(s.task): hashlib.sha256(s.record.id.encode()).hexdigest() for s, *_ in recording.cases}
+    by_task = {task: verifiers[int(hashed, 16) // 10 % VERIFIER_FOLDS] for task, hashed in hashes.items()}
+    fingerprint = digest(*map(verifier_fingerprint, names))
+    with open_scorer(config, cache) as scorer:
+        yield LadderScores(replace(scorer, verifier=CrossFitted(by_task), fingerprint=fingerprint))
 
 
 def pooled(parts: Sequence[Outcomes]) -> Outcomes:
     cases = [case for part in parts for case in part.recording.cases]
     recording = replace(parts[0].recording, cases=cases, right=np.vstack([p.recording.right for p in parts]))
-    chosen, asked = (np.concatenate([getattr(part, name) for part in parts]) for name in ("chosen", "asked"))
-    return Outcomes(recording, parts[0].dials, chosen, asked)
+    arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in ("chosen", "asked", "fees"))
+    return Outcomes(recording, parts[0].dials, *arrays)
 
 
 def figures(outcomes: Outcomes) -> list[str]:
@@ -88,137 +125,142 @@ def figures(outcomes: Outcomes) -> list[str]:
     ]
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (headings, ["---"] * len(headings), *rows):
-        print("|", " | ".join(row), "|")
-    print()
-
-
+@dataclass
 class Bench:
-    """One ladder. Its splits are pairs of rows to tune on and rows to measure on."""
+    """One ladder. Each split marks the rows to tune on and the rows to measure on."""
 
-    def __init__(self, name: str, recording: Recording, scores: LadderScores, parts: dict[str, str]) -> None:
-        self.name, self.recording, self.scores = name, recording, scores
-        self.part = np.array([parts[case[0].record.id] for case in recording.cases])
-        fold = folds(recording.tasks, FOLDS)
-        held = [fold == each for each in range(FOLDS)] if name == "code" else [self.part == "test"]
-        self.splits = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held]
-        self.curves: dict[str, list[Outcomes]] = {"profile": [], "plain threshold": [], "surface gate": []}
-        self.points: dict[str, list[Outcomes]] = {policy: [] for policy in self.curves}
-        plain = threshold_curve(recording, scores)
-        for known, unseen in self.splits:
-            tuned = tune(recording.only(known), scores, ONE_POINT)
-            self._add("profile", profile_curve(recording.only(unseen), scores, tuned.rule), tuned.dial)
-            surface = surface_gate(recording, THRESHOLDS, np.isin(np.arange(len(self.part)), known))
-            for policy, curve in (("plain threshold", plain), ("surface gate", surface)):
-                self._add(policy, rows_of(curve, unseen), ONE_POINT.dial(rows_of(curve, known)))
+    label: tuple[str, str]
+    recording: Recording
+    scores: LadderScores
+    splits: Sequence[tuple[Labels, Labels]]
+    curves: dict[str, Outcomes] = field(default_factory=dict)
+    points: dict[str, Outcomes] = field(default_factory=dict)
 
-    def _add(self, policy: str, curve: Outcomes, dial: int) -> None:
-        self.curves[policy].append(curve)
-        self.points[policy].append(curve.at(dial))
+    def tuned(self) -> Rows:
+        found: dict[str, list[tuple[Outcomes, int]]] = {
+            "profile": [],
+            "plain threshold": [],
+            "surface gate": [],
+        }
+        for split in self.splits:
+            known, unseen = map(np.flatnonzero, split)
+            tuning, measured = self.recording.only(known), self.recording.only(unseen)
+            profile = tune(tuning, self.scores, ONE_POINT)
+            found["profile"].append((profile_curve(measured, self.scores, profile.rule), profile.dial))
+            dial = ONE_POINT.dial(threshold_curve(tuning, self.scores))
+            found["plain threshold"].append((threshold_curve(measured, self.scores), dial))
+            surface = surface_gate(self.recording, THRESHOLDS, fit_on=~split[1])
+            found["surface gate"].append((surface.only(unseen), ONE_POINT.dial(surface.only(known))))
+        for rule, parts in found.items():
+            curve = self.curves[rule] = pooled([curve for curve, _ in parts])
+            self.points[rule] = pooled([curve.at(dial) for curve, dial in parts])
+            hindsight = curve.share_of_bill[curve.cheapest_within(ONE_POINT.value)]
+            yield [*self.label, rule, *figures(self.points[rule]), f"{hindsight:.2f}"]
 
-    def tuned(self) -> Iterable[list[str]]:
-        for policy, points in self.points.items():
-            curve = pooled(self.curves[policy])
-            hindsight = f"{curve.share_of_bill[curve.cheapest_within(0.01)]:.2f}"
-            yield [self.name, policy, *figures(pooled(points)), hindsight]
-        if len(self.splits) > 1:
-            order = np.concatenate([unseen for _, unseen in self.splits])
-            test = rows_of(pooled(self.points["profile"]), np.flatnonzero(self.part[order] == "test"))
-            yield [self.name, "profile, test tasks only", *figures(test), ""]
-            return
-        train, validation = (
-            self.recording.only(np.flatnonzero(self.part == p)) for p in ("train", "validation")
-        )
-        rule = tune(train, self.scores, ONE_POINT).rule
-        dial = ONE_POINT.dial(profile_curve(validation, self.scores, rule))
-        test = profile_curve(self.curves["profile"][0].recording, self.scores, rule).at(dial)
-        yield [self.name, "profile, dial from validation alone", *figures(test), ""]
-
-    def unlabelled(self) -> list[str]:
+    def unlabelled(self) -> Rows:
         results = []
         for draw in range(DRAWS):
-            known, unseen = self.splits[draw % len(self.splits)]
-            prompts = self.recording.only(np.random.default_rng(draw).permutation(known)[:PROMPTS])
+            unseen = self.splits[draw % len(self.splits)][1]
+            prompts = self.recording.only(
+                np.random.default_rng(draw).permutation(np.flatnonzero(~unseen))[:PROMPTS]
+            )
             labelled = agreement_labels(prompts, self.scores, feedback=False, strict=False)
             rule = tune(labelled, self.scores, DEFAULT_GOALS["agreement"]).rule
-            results.append(profile_curve(self.recording.only(unseen), self.scores, rule, [rule.threshold]))
-        points = [-100 * result.loss.mean() for result in results]
-        return [self.name, *figures(pooled(results)), f"{min(points):+.1f} to {max(points):+.1f}"]
+            measured = self.recording.only(np.flatnonzero(unseen))
+            results.append(profile_curve(measured, self.scores, rule, [rule.threshold]))
+        # A round is as many draws as it takes to measure every task once.
+        rounds = [pooled(results[n : n + len(self.splits)]) for n in range(0, DRAWS, len(self.splits))]
+        points, share = max(r.loss.mean() for r in rounds), max(r.share_of_bill[0] for r in rounds)
+        yield [*self.label, *figures(pooled(results)), f"{-100 * points:+.1f}", f"{share:.2f}"]
 
-    def guarantees(self) -> Iterable[list[str]]:
-        """The unseen tasks stand for all traffic, so the truth is known. Each run draws from them."""
-        curve, chance = pooled(self.curves["profile"]), np.random.default_rng(0)
-        for goal in (Goal("max-loss", 0.02, 0.95), Goal("max-error", 0.05, 0.95), Goal("budget", 0.4, 0.95)):
-            excess, bound = goal.excess(curve), goal.bound(curve.recording)
-            dials = []
+    def guarantees(self) -> Rows:
+        """The measured tasks stand for all traffic, so the truth is known. Each run draws from them."""
+        curve, chance = self.curves["profile"], np.random.default_rng(0)
+        saves = curve.share_of_bill < 1
+        for goal in GUARANTEES:
+            excess, bound, dials = goal.excess(curve), goal.bound(curve.recording), []
             for _ in range(SIMULATIONS):
-                drawn = excess[chance.integers(len(excess), size=2000)]
+                drawn = excess[chance.integers(len(excess), size=TESTED)]
                 try:
-                    dials.append(certified_dial(drawn, curve.share_of_bill < 1, bound, goal, len(drawn)))
+                    dials.append(certified_dial(drawn, saves, bound, goal, TESTED))
                 except InputError:
                     continue
             broken = (excess.mean(axis=0)[dials] > 0).sum() / SIMULATIONS
             cost = f"{curve.share_of_bill[dials].mean():.2f}" if dials else ""
-            yield [self.name, f"`{goal}`", f"{len(dials) / SIMULATIONS:.0%}", f"{broken:.1%}", cost]
+            yield [self.label[0], f"`{goal}`", f"{len(dials) / SIMULATIONS:.0%}", f"{broken:.1%}", cost]
 
     def chart(self) -> str:
-        curves = {policy: pooled(parts) for policy, parts in self.curves.items()}
-        recording = curves["profile"].recording
-        points = {"profile": pooled(self.points["profile"])} | dict(list(rungs_alone(recording).items())[1:])
-        lines, dots = curve_table(curves).rows, curve_table(points).rows
+        recording = self.curves["profile"].recording
+        points = {"profile": self.points["profile"]} | dict(list(rungs_alone(recording).items())[1:])
+        lines, dots = curve_table(self.curves).rows, curve_table(points).rows
         top = recording.right[:, -1].mean()
         frame = Frame(380, 300, 1.15, top - 0.1, top + 0.03)
-        return curve_chart(frame, lines, dots, "accuracy", f"on {len(recording.cases):,} {self.name} tasks")
+        return curve_chart(
+            frame, lines, dots, "accuracy", f"on {len(recording.cases):,} {self.label[0]} tasks"
+        )
 
 
-def routellm(recording: Recording, scores: LadderScores, graded: Path, parts: dict[str, str]) -> None:
-    """By RouteLLM's own verdicts, so that the figures compare with its paper."""
+def routellm(recording: Recording, scores: LadderScores, graded: Path) -> Rows:
+    """RouteLLM's own verdicts compare with its paper, but misread some right answers."""
     answers = good_rows(json_rows(graded), dict, refuse)
     published = {(row["task_id"], row["model"]): row["published_correct"] for row in answers}
-    right = [[published[s.record.id, s.answer.model] for s in case] for case in recording.cases]
-    recording, rows = replace(recording, right=np.array(right, dtype=float)), []
-    for name, wanted in (("test", {"test"}), ("validation and test", {"validation", "test"})):
-        some = recording.only(
-            n for n, case in enumerate(recording.cases) if parts[case[0].record.id] in wanted
-        )
-        row = routing_row(some, lower_answers(some, scores).p)
-        rows.append([name, str(len(some.cases)), *(cell(row, key) for key in ("apgr", "cpt_50", "cpt_80"))])
-    print_table(["routellm", "tasks", "APGR", "CPT(50%)", "CPT(80%)"], rows)
+    theirs = np.array(
+        [[published[s.record.id, s.answer.model] for s in case] for case in recording.cases], float
+    )
+    for verdicts, right in (("RouteLLM's", theirs), ("`jedi grade`", recording.right)):
+        row = routing_row(replace(recording, right=right), lower_answers(recording, scores).p)
+        yield [verdicts, f"{len(right):,}", *(cell(row, key) for key in ("apgr", "cpt_50", "cpt_80"))]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("tasks", type=Path)
     parser.add_argument("graded", type=Path)
-    parser.add_argument("--verifier", default="evidence")
+    parser.add_argument(
+        "--verifier", default="evidence", help="Measured on the test tasks. '' leaves that out."
+    )
+    parser.add_argument("--folds", type=Path, help="Holds the verifiers 0, 1 and 2, for cross-fitting.")
     parser.add_argument("--ladders", nargs="+", choices=LADDERS, default=list(LADDERS))
     parser.add_argument("--cache", type=Path, default=Path("runs/ladders.sqlite"))
-    parser.add_argument("--plot", type=Path)
-    given, start = parser.parse_args(), time.perf_counter()
+    parser.add_argument("--plot", type=Path, help="Draw the cross-fitted curves here.")
+    given = parser.parse_args()
 
-    tasks = read_tasks(given.corpus / "tasks.jsonl.gz", refuse)
+    tasks = read_tasks(given.tasks, refuse)
     samples, parts = read_samples(tasks, given.graded, refuse), assign_parts(tasks)
-    tuned: list[list[str]] = []
-    guarantees: list[list[str]] = []
-    unlabelled, charts = [], []
+    tables: dict[str, list[list[str]]] = {name: [] for name in HEADINGS}
+    charts = []
+
+    def measure(bench: Bench) -> Bench:
+        tables["tuned"] += bench.tuned()
+        tables["unlabelled"] += bench.unlabelled()
+        return bench
+
     for name in given.ladders:
-        with open_scorer(Config(verifier=given.verifier, run_code=name == "code"), given.cache) as scorer:
+        config = Config(verifier=given.verifier or "evidence", run_code=name == "code")
+        if given.verifier and name != "routellm":
+            recording = ladder(name, marked(samples, verifier_prompts(given.verifier)))
+            part = np.array([parts[case[0].record.id] for case in recording.cases])
+            with open_scorer(config, given.cache) as scorer:
+                split = part == "validation", part == "test"
+                measure(Bench((name, "test"), recording, LadderScores(scorer), [split]))
+        if not given.folds:
+            continue
+        recording = ladder(name, samples)
+        with cross_fitted(recording, config, given.folds, given.cache) as scores:
             if name == "routellm":
-                routellm(ladder(name, samples), LadderScores(scorer), given.graded, parts)
+                tables[name] += routellm(recording, scores, given.graded)
                 continue
-            bench = Bench(name, ladder(name, samples), LadderScores(scorer), parts)
-            tuned += bench.tuned()
-            unlabelled.append(bench.unlabelled())
-            guarantees += bench.guarantees()
+            fold = folds(recording.tasks, PROFILE_FOLDS)
+            splits = [(fold != each, fold == each) for each in range(PROFILE_FOLDS)]
+            bench = measure(Bench((name, "cross-fitted"), recording, scores, splits))
+            tables["guarantees"] += bench.guarantees()
             charts.append(bench.chart())
-    measured = ["tasks", "points against the top rung", "share of its bill"]
-    print_table(["ladder", "rule", *measured, "in hindsight"], tuned)
-    print_table(["ladder", *measured, f"points in each of {DRAWS} draws"], unlabelled)
-    print_table(["ladder", "goal", "profile given", "goal broken", "mean share of the bill"], guarantees)
-    if given.plot:
+    for name, headings in HEADINGS.items():
+        for row in (headings, ["---"] * len(headings), *tables[name]) if tables[name] else ():
+            print("|", " | ".join(row), "|")
+        print()
+    if given.plot and charts:
         given.plot.write_text(side_by_side(charts, 380, 300) + "\n", encoding="utf-8")
-    print(f"{given.verifier}: {time.perf_counter() - start:.0f} s")
 
 
 if __name__ == "__main__":

@@ -19,11 +19,11 @@ from jedi_ladder.store.memo import Memo
 
 
 class OpensWithItsScore:
-    name, calls = "scripted", 0
+    name, calls, fee = "scripted", 0, 0.0
 
     async def score(self, task, answer, setting=None):
         self.calls += 1
-        return Score(float(answer.text.split()[0]), ("scripted",))
+        return Score(float(answer.text.split()[0]), ("scripted",), cost=self.fee)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from recordings import recording, rungs, sample
 from jedi_ladder.evaluate import baselines
 from jedi_ladder.evaluate.recording import record_ladder
 from jedi_ladder.evaluate.replay import replay
-from jedi_ladder.evaluate.sweep import sweep
+from jedi_ladder.evaluate.sweep import sweep, threshold_curve
 from jedi_ladder.evaluate.verifier_report import evaluate, score_alone
 from jedi_ladder.ladder.policy import Score
 
@@ -93,3 +93,9 @@ def test_evaluate_by_hand(scores):
     expected |= {"brier": (0.01 + 0.64 + 0.04 + 0.16) / 4, "ece": 1.5 / 4, "coverage_at_95": 0.25}
     assert {name: report.rows("overall")[0][name] for name in expected} == pytest.approx(expected)
     assert {name: row["auroc"] for name, row in by_name(report, "by_model").items()} == {"a": 1, "b": 0}
+
+
+def test_a_paid_verifiers_fees_are_part_of_the_bill(scores):
+    scores.scorer.verifier.fee = 0.5
+    curve = threshold_curve(recording([[(0.6, True), (0, True)]], a=1, b=10), scores, [0.5, 0.7])
+    assert curve.cost.tolist() == [[1.5, 11.5]]

@@ -62,6 +62,21 @@ def test_a_hard_failure_escalates_at_the_thriftiest_dial_and_the_last_dial_asks_
     assert [attempt.rung for attempt in run(WHOLE, "1", "1", "0", dial=1).attempts] == ["c"]
 
 
+def test_a_cheap_second_opinion_is_bought_only_for_an_answer_in_doubt():
+    def no_better(task, seen):
+        outlook = forecast(task, seen)
+        if len(seen) != 1:
+            return outlook
+        return Outlook(dict.fromkeys("abc", seen[0].p_correct), {"b": 0.1, "c": 1.0})
+
+    for p, asked in (("0.5", 2), ("0.95", 1)):
+        rungs = [Rung(name, Scripted(reply)) for name, reply in zip("abc", (p, "0.9", "0"), strict=True)]
+        trace = asyncio.run(
+            climb(Task.of("Hi"), rungs, ReadsTheScore(), TunedRule(1 / 1.1, WHOLE, no_better))
+        )
+        assert len(trace.attempts) == asked
+
+
 def test_the_receipt_has_the_profiles_p_only_where_its_labels_meant_correct():
     assert run(WHOLE, "0.9", "0", "0").confidence == pytest.approx(0.81)
     assert run(Plan(WHOLE.route, recalibrates=False), "0.9", "0", "0").confidence == 0.9

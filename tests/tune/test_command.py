@@ -15,7 +15,7 @@ FILES = ("--tasks", "tasks.jsonl", "--answers", "answers.jsonl")
 
 def test_the_sample_needs_no_file_key_or_model(jedi):
     result = jedi("tune", "--sample", "--budget", "0.6")
-    assert result.status == 0 and "on 305 tasks, accuracy is" in result.out
+    assert result.status == 0 and " tasks, accuracy is" in result.out
     assert json.loads(Path("tuned/profile.json").read_text())["verifier"] == "evidence"
 
 

@@ -23,9 +23,10 @@ def evaluate(**options: Any) -> None:
 
     run = Run.of(**options)
     with reporting_bad_rows() as report:
-        samples = run.samples(report)
+        samples, caveats = run.samples(report)
         with run.scorer() as scorer:
-            run.publish(evaluate(score_alone(samples, scorer), run.config.threshold), run.made_from())
+            found = evaluate(score_alone(samples, scorer), run.config.threshold)
+        run.publish(found, run.made_from(), caveats)
 
 
 @click.command()
@@ -39,20 +40,22 @@ def sweep(profile: Path | None, **options: Any) -> None:
     from jedi_ladder.evaluate.recording import record_ladder
     from jedi_ladder.evaluate.scoring import LadderScores
     from jedi_ladder.evaluate.sweep import sweep
-    from jedi_ladder.profile.rule import TunedRule
+    from jedi_ladder.profile import load_profile
 
     run = Run.of(**options)
     if profile and options["verifier"]:
         raise click.UsageError("A profile selects its own verifier, so give only one of the two.")
     if profile or options["verifier"]:
         run = run.with_settings(profile=profile and str(profile))
-    config, rule = with_profile(run.config)
+    config = with_profile(run.config)[0]
     run = replace(run, config=config)
+    tuned = load_profile(Path(config.profile), config.rungs) if config.profile else None
     with reporting_bad_rows() as report:
-        recording = record_ladder(run.samples(report), config.rungs)
+        samples, caveats = run.samples(report, tuned.prompts if tuned else frozenset())
+        recording = record_ladder(samples, config.rungs)
         with run.scorer() as scorer:
-            tuned = rule if isinstance(rule, TunedRule) else None
-            run.publish(sweep(recording, LadderScores(scorer), config.threshold, tuned), run.made_from(True))
+            found = sweep(recording, LadderScores(scorer), config.threshold, tuned.rule if tuned else None)
+        run.publish(found, run.made_from(True), caveats)
 
 
 @click.command()
@@ -64,13 +67,13 @@ def diagnose(**options: Any) -> None:
     from jedi_ladder.evaluate.recording import record_ladder
     from jedi_ladder.evaluate.verifier_report import score_alone
 
-    run = Run.of(**options)
+    run = Run.of(**options).with_settings(profile=None)
     with reporting_bad_rows() as report:
-        samples, recording, notes = run.samples(report), None, []
+        (samples, caveats), recording, notes = run.samples(report), None, []
         try:
             recording = record_ladder(samples, run.config.rungs)
         except InputError as error:
             notes.append(f"The ladder was not replayed: {error}.")
         with run.scorer() as scorer:
             found = diagnose(score_alone(samples, scorer), scorer, recording)
-        run.publish(replace(found, notes=[*found.notes, *notes]), run.made_from(bool(recording)))
+        run.publish(replace(found, notes=[*found.notes, *notes]), run.made_from(bool(recording)), caveats)

@@ -63,6 +63,9 @@ class Run:
         if out.is_file():
             raise InputError(f"{out} is a file; give a folder as --out")
         config = configured(**settings)
+        if sample and "verifier" not in config.model_fields_set:
+            # A first try should not wait for a language model.
+            config = config.model_copy(update={"verifier": "evidence"})
         if ladder not in (None, LADDER_MODEL, *config.ladders):
             raise ConfigError(
                 f"no ladder is named {ladder!r}; choose from {', '.join([LADDER_MODEL, *config.ladders])}"
@@ -77,13 +80,20 @@ class Run:
     def with_settings(self, **settings: Any) -> "Run":
         return replace(self, config=self.config.model_copy(update=settings))
 
-    def samples(self, report: "rows.Report") -> list["Sample"]:
+    def samples(
+        self, report: "rows.Report", tuned_on: frozenset[str] = frozenset()
+    ) -> tuple[list["Sample"], tuple[str, ...]]:
+        """The answers to measure on, and what must be said of tasks that were seen in fitting."""
+        from jedi_ladder.evaluate.unseen import fair_rows, marked, verifier_prompts
         from jedi_ladder.records.samples import read_samples
         from jedi_ladder.records.tasks import read_tasks
 
         if not (self.tasks and self.answers):
             raise click.UsageError("Give --tasks and --answers, or try --sample.")
-        return read_samples(read_tasks(self.tasks, report), self.answers, report)
+        samples = read_samples(read_tasks(self.tasks, report), self.answers, report)
+        samples = marked(samples, verifier_prompts(self.config.verifier) | tuned_on)
+        kept, caveats = fair_rows(samples, "verifier or the profile" if tuned_on else "verifier")
+        return [samples[row] for row in kept], caveats
 
     @contextmanager
     def scorer(self) -> Iterator["Scorer"]:
@@ -93,6 +103,7 @@ class Run:
             yield scorer
 
     def made_from(self, with_ladder: bool = False, asked: Path | None = None) -> dict[str, Any]:
+        from jedi_ladder.profile.stored import profile_file
         from jedi_ladder.store.files import file_hash
         from jedi_ladder.verify.load import verifier_fingerprint
 
@@ -104,14 +115,17 @@ class Run:
         fields["verifier"] = (
             f"{Path(name).name} {verifier_fingerprint(name)}{', run_code' * self.config.run_code}"
         )
+        if with_ladder and self.config.profile:
+            fields["profile"] = file_hash(profile_file(Path(self.config.profile)))
         for rung in self.config.rungs if with_ladder else ():
             prices = f", ${rung.input_price:g} in and ${rung.output_price:g} out" if rung.prices else ""
             fields[f"rung {rung.name}"] = rung.model_id + prices
         return fields
 
-    def publish(self, report: "Report", made_from: Mapping[str, Any]) -> None:
+    def publish(self, report: "Report", made_from: Mapping[str, Any], caveats: tuple[str, ...] = ()) -> None:
         from jedi_ladder.evaluate.output import as_text, write_report
 
+        report = replace(report, findings=[*report.findings, *caveats])
         path = write_report(replace(report, made_from=made_from), self.out)
         click.echo(path.read_text(encoding="utf-8").rstrip() if self.as_json else as_text(report))
         say(f"\nWrote {path.with_suffix('.html')}, with JSON and CSV beside it.")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _GOALS = {
     "max-loss": "Accuracy to give up against the top rung: 0.01 is one point.  [default with grades: 0.01]",
-    "budget": "The share of the top rung's bill to spend.  [default without grades: 0.45]",
+    "budget": "The share of the top rung's bill to spend.  [default without grades: 0.4]",
     "max-error": "The share of all requests that may get a wrong answer from below the top rung.",
     "min-agreement": "The share of answers that must agree with the top rung's. It needs no grades.",
 }
@@ -55,7 +55,9 @@ def tune(log: str | None, confidence: float | None, **options: Any) -> None:
     Run it again to resume.
     """
     from jedi_ladder.evaluate.scoring import LadderScores
+    from jedi_ladder.evaluate.unseen import marked, verifier_prompts
     from jedi_ladder.profile.stored import Profile, save_profile
+    from jedi_ladder.records.fitted import short_key
     from jedi_ladder.tune import tuning
     from jedi_ladder.tune.goal import DEFAULT_GOALS
     from jedi_ladder.tune.labels import graded, labelled
@@ -66,9 +68,9 @@ def tune(log: str | None, confidence: float | None, **options: Any) -> None:
         name: options.pop(name) for name in ("limit", "max_tokens", "concurrency", "max_cost", "estimate")
     }
     judge, sandbox, workers = map(options.pop, ("judge", "sandbox", "workers"))
-    run = Run.of(**options)
+    run = Run.of(**options).with_settings(profile=None)
     if "verifier" not in run.config.model_fields_set:
-        # It ranks answers nearly as well as `full`, hundreds of times faster, and serves without torch.
+        # It scores thousands of answers in seconds, and its profile serves without torch.
         run = run.with_settings(verifier="evidence")
     judge = judge and run.config.rung(judge)
     with reporting_bad_rows() as report, run.scorer() as scorer:
@@ -80,11 +82,13 @@ def tune(log: str | None, confidence: float | None, **options: Any) -> None:
                 samples, run.config.rungs, run.out / "grades.sqlite", judge, sandbox, workers, say
             )
         scores = LadderScores(scorer)
+        samples = marked(samples, verifier_prompts(run.config.verifier))
         recording = labelled(samples, run.config.rungs, scores, goal, bool(log), strict=bool(confidence))
         goal = replace(goal or DEFAULT_GOALS[recording.measure], confidence=confidence or 0.0)
         tuned = tuning.tune(recording, scores, goal)
         found, made_from = tuning_report(tuned, scores, goal), run.made_from(True, asked)
-        profile = Profile(tuned.rule, run.config.verifier, run.config.run_code)
+        prompts = frozenset(short_key(case[0].task) for case in recording.cases)
+        profile = Profile(tuned.rule, run.config.verifier, run.config.run_code, prompts)
         save_profile(run.out, profile, run.config.rungs, {"findings": found.findings, "made_from": made_from})
         run.publish(found, made_from)
         say(f'To use it, put `profile = "{run.out.resolve().as_posix()}"` above the rungs in jedi.toml.')

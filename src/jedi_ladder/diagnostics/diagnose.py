@@ -91,9 +91,9 @@ def _swap_verdict(swaps: Table) -> Iterator[str]:
         if row["swap"] == "right to wrong":
             verb = "notices" if row["change"] <= -_NOTICED and row["change_high"] < 0 else "hardly notices"
             yield f"It {verb} a right final value that is swapped for a wrong one: {moves}."
-        elif row["change_low"] > 0:
-            yield f"It rewards a right value that is put on wrong working: {moves}."
         else:
-            yield f"It does not reward a right value that is put on wrong working: {moves}."
+            some = "rewards" if row["change"] >= _NOTICED else "slightly rewards"
+            verb = some if row["change_low"] > 0 else "does not reward"
+            yield f"It {verb} a right value that is put on wrong working: {moves}."
     if not swaps.rows:
         yield "No answer has a final value to swap."

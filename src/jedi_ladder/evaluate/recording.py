@@ -50,6 +50,10 @@ class Recording:
         return np.array([[not hard_failures(s.task, s.answer) for s in case] for case in self.cases])
 
     @cached_property
+    def seen(self) -> Labels:
+        return np.array([case[0].seen for case in self.cases], dtype=bool)
+
+    @cached_property
     def tasks(self) -> Codes:
         """A number for each case's task, shared by repeated samples and repeated prompts."""
         return task_codes([case[0] for case in self.cases])
@@ -60,6 +64,9 @@ class Recording:
     def only(self, rows: Iterable[int]) -> "Recording":
         kept = list(rows)
         return replace(self, cases=[self.cases[row] for row in kept], right=self.right[kept])
+
+    def noting(self, *notes: str) -> "Recording":
+        return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
 
 def task_codes(samples: Sequence[Sample]) -> Codes:

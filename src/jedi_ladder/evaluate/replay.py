@@ -22,12 +22,13 @@ Gate = Callable[[Sequence[Answer]], Score]
 
 @dataclass(frozen=True)
 class Outcomes:
-    """For each case and each dial: the place of the rung whose answer was returned, and the rungs asked."""
+    """For each case and each dial: the rung returned, the rungs asked, and the verifier's fees."""
 
     recording: Recording
     dials: Floats
     chosen: Codes
     asked: Labels
+    fees: Floats
 
     @cached_property
     def right(self) -> Floats:
@@ -35,7 +36,7 @@ class Outcomes:
 
     @cached_property
     def cost(self) -> Floats:
-        return self.total(self.recording.cost)
+        return self.total(self.recording.cost) + self.fees
 
     @property
     def silent(self) -> Floats:
@@ -64,7 +65,12 @@ class Outcomes:
 
     def at(self, places: int | slice) -> "Outcomes":
         some = slice(places, places + 1) if isinstance(places, int) else places
-        return Outcomes(self.recording, self.dials[some], self.chosen[:, some], self.asked[:, some])
+        parts = self.chosen[:, some], self.asked[:, some], self.fees[:, some]
+        return Outcomes(self.recording, self.dials[some], *parts)
+
+    def only(self, rows: Sequence[int] | Codes) -> "Outcomes":
+        parts = self.chosen[rows], self.asked[rows], self.fees[rows]
+        return Outcomes(self.recording.only(rows), self.dials, *parts)
 
 
 class _RecordedModel:
@@ -107,7 +113,7 @@ def replay(
     models = [_RecordedModel() for _ in recording.names]
     rungs = [Rung(name, model) for name, model in zip(recording.names, models, strict=True)]
     verifier, rules = _RecordedVerifier(gate), list(map(rule_at, dials))
-    chosen, asked, spans = [], [], []
+    chosen, asked, fees, spans = [], [], [], []
     for case in recording.cases:
         for model, sample in zip(models, case, strict=True):
             model.answer = sample.answer
@@ -119,6 +125,7 @@ def replay(
             names = [attempt.rung for attempt in attempts]
             chosen.append(recording.names.index(name))
             asked.append([each in names for each in recording.names])
+            fees.append(sum(attempt.score.cost or 0.0 for attempt in attempts if attempt.score))
             spans.append(end - start)
             start = end
     shape = len(recording.cases), len(dials)
@@ -127,13 +134,14 @@ def replay(
         np.array(dials, dtype=float),
         np.repeat(chosen, spans).reshape(shape),
         np.repeat(asked, spans, axis=0).reshape(*shape, -1),
+        np.repeat(fees, spans).reshape(shape) * recording.in_dollars,
     )
 
 
 def routed(recording: Recording, chosen: Codes, dials: Sequence[float]) -> Outcomes:
     """Each case asks only the rung that is chosen for it."""
     asked = chosen[:, :, None] == np.arange(len(recording.names))
-    return Outcomes(recording, np.array(dials, dtype=float), chosen, asked)
+    return Outcomes(recording, np.array(dials, dtype=float), chosen, asked, np.zeros(chosen.shape))
 
 
 def rungs_alone(recording: Recording) -> dict[str, Outcomes]:

@@ -17,6 +17,8 @@ from jedi_ladder.store.files import digest
 from jedi_ladder.store.memo import Memo
 from jedi_ladder.verify.load import LazyVerifier, verifier_fingerprint
 
+_AT_ONCE = 4
+
 Job = tuple[Task, Sequence[Answer]]
 """A task, its sound earlier answers, and last the answer to score."""
 
@@ -39,26 +41,32 @@ class Scorer:
         async def work() -> None:
             for key, (task, answers) in waiting:
                 score = await assess(self.verifier, task, answers[-1], Setting(answers[:-1]))
-                known[key] = [score.p_correct, score.reasons, score.hard_failure]
+                known[key] = [score.p_correct, score.reasons, score.hard_failure, score.cost]
                 self.memo.put(key, known[key])
                 bar.update()
                 # A verifier that never waits would otherwise keep Ctrl-C out until the end.
                 await asyncio.sleep(0)
 
         async def all_work() -> None:
-            await asyncio.gather(*(work() for _ in range((os.cpu_count() or 1) if self.run_code else 1)))
+            # Code that waits for a core may time out, but a server is best kept busy.
+            workers = (os.cpu_count() or 1) if self.run_code else _AT_ONCE
+            await asyncio.gather(*(work() for _ in range(workers)))
 
         if left:
             with tqdm(desc=f"score with {self.verifier.name}", total=len(left), disable=None) as bar:
                 self.runner.run(all_work())
-        return [Score(p, tuple(reasons), hard) for p, reasons, hard in map(known.__getitem__, keys)]
+        found = map(known.__getitem__, keys)
+        return [Score(p, tuple(reasons), hard, cost=cost) for p, reasons, hard, cost in found]
 
 
 @contextmanager
 def open_scorer(config: Config, cache: Path) -> Iterator[Scorer]:
-    fingerprint = verifier_fingerprint(config.verifier)
+    fingerprint, verifier = verifier_fingerprint(config.verifier), LazyVerifier(config)
     with closing(Memo(cache)) as memo, asyncio.Runner() as runner:
-        yield Scorer(LazyVerifier(config), fingerprint, config.run_code, memo, runner)
+        try:
+            yield Scorer(verifier, fingerprint, config.run_code, memo, runner)
+        finally:
+            runner.run(verifier.aclose())
 
 
 def identity(*parts: Task | Answer) -> tuple[int, ...]:

@@ -63,6 +63,10 @@ def features(task: Task, readings: Sequence[Reading], p_correct: Sequence[float]
     return row
 
 
+def kind_columns(answers: int) -> slice:
+    return slice(answers + 1, answers + 1 + len(_KINDS))
+
+
 def feature_count(answers: int) -> int:
     task = Task.of("?")
     return len(features(task, [Reading(task, _NO_ANSWER)] * answers, [0.5] * answers))

@@ -13,6 +13,9 @@ from jedi_ladder.profile.forecast import Outlook, Seen, State
 DIALS = [0.0, *(round(1 / (1 + 30 * 0.95**step), 5) for step in range(190)), 1.0]
 """At a dial d, a gain of 1/d - 1 in P is worth the top rung's mean cost. At 1, only the top is asked."""
 
+# What a second answer is worth for telling whether the first is right, as a share of the first's P(1 - P).
+_SECOND_OPINION = 0.1
+
 Forecast = Callable[[Task, Sequence[Seen]], Outlook]
 
 
@@ -123,7 +126,10 @@ class TunedRule(Rule):
     def _contentment(self, outlook: Outlook, left: Sequence[str]) -> float:
         """The highest dial at which no rung that is left would pay."""
         in_hand = max(p for rung, p in outlook.right.items() if rung not in outlook.cost)
-        return min(_level(outlook.right[rung] - in_hand, outlook.cost[rung]) for rung in left)
+        gains = {rung: outlook.right[rung] - in_hand for rung in left}
+        for rung in gains.keys() - {self.plan.route[-1]}:
+            gains[rung] = max(gains[rung], 0) + _SECOND_OPINION * in_hand * (1 - in_hand)
+        return min(_level(gain, outlook.cost[rung]) for rung, gain in gains.items())
 
     def _skip_level(self, outlook: Outlook, rung: str, top: str) -> float:
         """The highest dial at which asking this rung beats going straight to the top."""

@@ -23,9 +23,12 @@ _REMEDY = "run `jedi tune` again"
 
 @dataclass(frozen=True)
 class Profile:
+    """`prompts` holds short hashes of the prompts that it was tuned on."""
+
     rule: TunedRule
     verifier: str
     run_code: bool
+    prompts: frozenset[str] = frozenset()
 
 
 class _Heads(BaseModel):
@@ -60,6 +63,7 @@ class _Stored(BaseModel):
     dial: float = Field(ge=0, le=1)
     plan: Plan
     heads: list[_Heads]
+    prompts: str
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -100,12 +104,17 @@ def save_profile(
             {name: np.asarray(value).tolist() for name, value in vars(heads).items()}
             for heads in forecaster.heads.values()
         ],
+        "prompts": " ".join(sorted(profile.prompts)),
     }
     write_json(folder / PROFILE, fields)
 
 
+def profile_file(folder: Path) -> Path:
+    return folder if folder.is_file() else folder / PROFILE
+
+
 def load_profile(folder: Path, rungs: Sequence[RungConfig]) -> Profile:
-    path = folder if folder.is_file() else folder / PROFILE
+    path = profile_file(folder)
     if not path.exists():
         raise ConfigError(f"{folder} holds no {PROFILE}; check the path, or run `jedi tune --out {folder}`")
     try:
@@ -128,4 +137,5 @@ def load_profile(folder: Path, rungs: Sequence[RungConfig]) -> Profile:
             f"the verifier {verifier!r} has moved or changed since {path} was fitted; {_REMEDY}"
         )
     forecaster = Forecaster({heads.state: heads.opened() for heads in stored.heads})
-    return Profile(TunedRule(stored.dial, stored.plan, forecaster), verifier, stored.run_code)
+    rule = TunedRule(stored.dial, stored.plan, forecaster)
+    return Profile(rule, verifier, stored.run_code, frozenset(stored.prompts.split()))

@@ -27,7 +27,10 @@ _COLUMNS = {"rung": (), "seconds": ("latency",), "usage": (), **_TOKENS}
 
 @dataclass(frozen=True)
 class Sample:
-    """`task` has no kind, because a live request has none. `correct` is None for an ungraded answer."""
+    """`task` has no kind, because a live request has none. `correct` is None for an ungraded answer.
+
+    `seen` says that what is being measured was fitted on this task.
+    """
 
     record: TaskRecord
     task: Task
@@ -35,6 +38,7 @@ class Sample:
     correct: bool | None = None
     rung: str | None = None
     seconds: float | None = None
+    seen: bool = False
 
     @cached_property
     def reading(self) -> Reading:

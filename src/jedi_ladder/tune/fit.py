@@ -20,6 +20,7 @@ from jedi_ladder.profile.forecast import (
     State,
     feature_count,
     features,
+    kind_columns,
 )
 from jedi_ladder.profile.rule import DIALS, Plan, TunedRule
 from jedi_ladder.train.logistic import fit_logistic
@@ -27,6 +28,8 @@ from jedi_ladder.train.logistic import fit_logistic
 _FOLDS = 10
 # Chosen by cross-validation on several pools of models, from 300 tasks up. The results are flat around them.
 _OWN_PENALTY, _AHEAD_PENALTY, _COST_PENALTY, _BIAS_PENALTY = 10.0, 5.0, 1.0, 0.1
+# Kinds of task differ by more than a unit of anything else does.
+_KIND_LENIENCE = 4
 # A free rung still takes time, and a gain must be held against something.
 _LEAST_COST = 1e-4
 
@@ -45,7 +48,11 @@ class Fitter:
     def __init__(self, recording: Recording, scores: LadderScores) -> None:
         self.recording, self._scores = recording, scores
         self._fold = folds(recording.tasks, _FOLDS)
-        self._cost = np.maximum(recording.cost / recording.cost[:, -1].mean(), _LEAST_COST)
+        lower = range(len(recording.names) - 1)
+        scores.cover(recording, [lower])
+        fees = [[*(score.cost or 0 for score in scores.along(case, lower)), 0] for case in recording.cases]
+        cost = recording.cost + np.array(fees) * recording.in_dollars
+        self._cost = np.maximum(cost / recording.cost[:, -1].mean(), _LEAST_COST)
         self._rows: dict[State, _Rows] = {}
         self._out_of_fold: dict[tuple[int, ...], Outlook] = {}
 
@@ -102,7 +109,9 @@ class Fitter:
         unit = np.eye(rows.shape[1])
 
         def penalty(size: float) -> Floats:
-            return np.where(unit[0], _BIAS_PENALTY, size)
+            sizes = np.full(known.features.shape[1], size)
+            sizes[kind_columns(len(state))] /= _KIND_LENIENCE
+            return np.append(_BIAS_PENALTY, sizes)
 
         columns = []
         for number, place in enumerate(places):

@@ -33,9 +33,12 @@ class Goal:
         """The largest excess. No sample can bound a cost, so a dearer request counts as this one."""
         return 2 * seen.cost.sum(axis=1).max() if self.name == "budget" else 1.0
 
-    def dial(self, outcomes: Outcomes) -> int:
-        """The place of the best dial that meets the goal, or else of the one that comes nearest."""
-        excess = self.excess(outcomes).mean(axis=0)
+    def dial(self, outcomes: Outcomes, expected: Floats | None = None) -> int:
+        """The place of the best dial that meets the goal, or else of the one that comes nearest.
+
+        `expected` stands in for each dial's mean excess.
+        """
+        excess = self.excess(outcomes).mean(axis=0) if expected is None else expected
         allowed = np.flatnonzero(excess <= 1e-12)
         if not len(allowed):
             return int(excess.argmin())
@@ -44,4 +47,4 @@ class Goal:
         )
 
 
-DEFAULT_GOALS = {"accuracy": Goal("max-loss", 0.01), "agreement": Goal("budget", 0.45)}
+DEFAULT_GOALS = {"accuracy": Goal("max-loss", 0.01), "agreement": Goal("budget", 0.4)}

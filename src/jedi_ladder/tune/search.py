@@ -8,6 +8,7 @@ import numpy as np
 from jedi_ladder.evaluate.metrics import Floats
 from jedi_ladder.evaluate.replay import Outcomes
 from jedi_ladder.profile.rule import Plan
+from jedi_ladder.tune.dial import expected_excess
 from jedi_ladder.tune.fit import Fitter
 from jedi_ladder.tune.goal import Goal
 
@@ -49,7 +50,7 @@ def _without_one_rung(plan: Plan) -> Iterator[Plan]:
 
 def _dials_near_goal(outcomes: Outcomes, goal: Goal) -> slice:
     """Plans are compared over a stretch of dials, since the outcome at any one of them is noisy."""
-    place = goal.dial(outcomes.at(slice(-1)))
+    place = goal.dial(outcomes.at(slice(-1)), expected_excess(outcomes, goal)[:-1])
     return slice(max(place - _NEARBY_DIALS, 1), min(place + _NEARBY_DIALS + 1, len(outcomes.dials) - 1))
 
 

@@ -12,13 +12,17 @@ from jedi_ladder.evaluate.replay import Outcomes
 from jedi_ladder.evaluate.scoring import LadderScores
 from jedi_ladder.evaluate.sweep import profile_curve
 from jedi_ladder.profile.rule import DIALS, Plan, TunedRule
+from jedi_ladder.tune.dial import best_dial
 from jedi_ladder.tune.fit import Fitter
 from jedi_ladder.tune.goal import Goal
 from jedi_ladder.tune.guarantee import passed_in_order, rows_needed
+from jedi_ladder.tune.presumed import presumed_right
 from jedi_ladder.tune.search import best_plan
 
 # The forecasts are fitted well by a few hundred tasks, but the test wants all that it can get.
 _FITTED_SHARE, _MOST_FITTED = 0.3, 2000
+# With fewer new tasks than this, those that the verifier was fitted on do more good than harm.
+ENOUGH_TASKS = 300
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,17 @@ class Tuned:
 
 
 def tune(recording: Recording, scores: LadderScores, goal: Goal) -> Tuned:
+    unseen = np.flatnonzero(~recording.seen)
+    if recording.seen.any() and (goal.confidence or len(unseen) >= ENOUGH_TASKS):
+        if len(unseen) < 2:
+            raise InputError(
+                "the verifier was fitted on these tasks, so they can guarantee nothing; "
+                "give other tasks, or leave out --confidence"
+            )
+        count = len(set(recording.tasks[recording.seen]))
+        recording = recording.only(unseen).noting(
+            f"Tasks left out, as the verifier was fitted on them: {count:,}."
+        )
     return (_guaranteed if goal.confidence else _fitted)(recording, scores, goal)
 
 
@@ -46,11 +61,13 @@ def _fitted(recording: Recording, scores: LadderScores, goal: Goal) -> Tuned:
     if goal.name == "max-error":
         # Whatever the top rung says, asking it removes a silent failure.
         right[:, -1] = 1
+    elif goal.name == "budget" and not graded:
+        right = presumed_right(recording, scores)
     fitter = Fitter(replace(recording, right=right), scores)
     whole = Plan(tuple(recording.names), recalibrates=graded)
     plan, curve = best_plan(fitter, whole, goal, may_look_back=graded and goal.name != "max-error")
     curve = replace(curve, recording=recording)
-    return Tuned(TunedRule(DIALS[goal.dial(curve)], plan, fitter.forecaster(plan)), curve)
+    return Tuned(TunedRule(DIALS[best_dial(curve, goal)], plan, fitter.forecaster(plan)), curve)
 
 
 def _guaranteed(recording: Recording, scores: LadderScores, goal: Goal) -> Tuned:
