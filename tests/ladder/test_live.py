@@ -106,7 +106,7 @@ def test_bad_requests_do_not_rest_a_rung(ladder_of, upstream):
 
 def test_a_cost_cap_bounds_the_answers_length(ladder_of, upstream):
     run = ladder_of()
-    assert (run(max_cost=1).rung, "max_tokens" in upstream.requests[1]["body"]) == ("large", False)
+    assert (run(max_cost=10).rung, "max_tokens" in upstream.requests[1]["body"]) == ("large", False)
     # 50 millionths go to the first rung and 100 to the second's input, which leaves 860 for 43 tokens.
     upstream.replies["large"] = completion("half", "length", usage=(10, 43))
     trace = run(max_cost=1011e-6)
@@ -114,6 +114,14 @@ def test_a_cost_cap_bounds_the_answers_length(ladder_of, upstream):
     assert (trace.text, trace.stop_reason, trace.cost) == ("draft 0.4", "cost_cap", pytest.approx(1010e-6))
     with pytest.raises(JediError, match="raise max_cost"):
         run(max_cost=0)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_token_cap_above_the_models_own_is_withdrawn(ladder_of, upstream, stream):
+    refusal = Raw({"error": {"message": "max_tokens is too large: 49992. It must be at most 16384"}}, 400)
+    upstream.replies["large"] = lambda body: refusal if "max_tokens" in body else "final"
+    assert ladder_of()(max_cost=1, stream=stream).text == "final"
+    assert [request["body"].get("max_tokens") for request in upstream.requests] == [None, 49_992, None]
 
 
 def test_a_deadline_also_ends_a_slow_check(ladder_of, upstream):

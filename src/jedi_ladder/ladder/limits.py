@@ -9,8 +9,9 @@ from jedi_ladder.ladder.task import CAP_FIELDS, Task, Usage
 from jedi_ladder.ladder.trace import Attempt
 
 _SHORTEST_ANSWER = 16
-# Servers refuse a token cap above their model's own, which is seldom lower than this.
-_HIGHEST_SAFE_CAP = 4096
+_LONGEST_ANSWER = 400_000
+# Few answers are longer than this, and few models have a lower cap of their own.
+AMPLE_CAP = 4096
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Limits:
         if left < prices.of(Usage(0, min(needed, (task.token_cap or needed) * task.choices_wanted))):
             raise self.past_cap("skipped: its answer would pass")
         room = left * 1e6 / prices.output / task.choices_wanted if prices.output else float("inf")
-        if room >= (task.token_cap or _HIGHEST_SAFE_CAP):
+        if room >= (task.token_cap or _LONGEST_ANSWER):
             return task
         fields = [name for name in CAP_FIELDS if task.params.get(name)] or ["max_tokens"]
         return replace(task, params={**task.params, **dict.fromkeys(fields, max(int(room), 1))})

@@ -11,7 +11,7 @@ from jedi_ladder.errors import InputError, JediError, LimitError, RungError, Ver
 from jedi_ladder.ladder.capability import cut_prompt, unable
 from jedi_ladder.ladder.climb import Caller, attempted
 from jedi_ladder.ladder.connect import LiveRung
-from jedi_ladder.ladder.limits import Limits
+from jedi_ladder.ladder.limits import AMPLE_CAP, Limits
 from jedi_ladder.ladder.policy import Score, Setting, Verifier, assess, cut_at_client_cap
 from jedi_ladder.ladder.reading import LoopError, Reading
 from jedi_ladder.ladder.rung import Listener, Rung
@@ -61,13 +61,17 @@ class LiveCaller(Caller):
             return attempted(rung, start, None, error)
 
         # If a limit might cut this answer, the one in hand could yet be the better.
-        may_be_cut = self._due is not None or asked is not task
+        ample = (asked.token_cap or AMPLE_CAP) >= AMPLE_CAP
+        may_be_cut = self._due is not None or (asked is not task and not ample)
         sure = (final and not (in_hand and may_be_cut)) or not (in_hand or above)
         anticipate = None if final else partial(self._anticipate, task)
         if anticipate:
             anticipate()
         reading = self._show and Reading(asked, self._show if sure else None, anticipate, bool(above))
         attempt = await self._call(asked, rung, reading, start, asked is not task)
+        if asked is not task and ample and _past_own_limit(attempt):
+            # A server refuses a token cap above its model's own, and that one then keeps to the cost cap.
+            attempt = await self._call(task, rung, reading, start, False)
         if reading and reading.shown and final:
             broke = attempt.error and not reading.draft.finished
             self.ending = attempt.limit or ("interrupted" if broke else "top_rung")
@@ -143,3 +147,10 @@ class LiveCaller(Caller):
                 return await work
         except TimeoutError:
             raise self._limits.past_deadline() from None
+
+
+def _past_own_limit(attempt: Attempt) -> bool:
+    error = attempt.error
+    return (
+        not attempt.answer and isinstance(error, RungError) and error.blames_request and error.doubt is None
+    )
