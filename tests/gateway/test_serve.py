@@ -132,9 +132,15 @@ def test_the_call_is_cancelled_when_the_client_leaves(client, upstream, stream):
     assert upstream.hung_up.wait(30)
     (served,) = until(lambda: client.served)
     assert (served.status, [a.cost for a in served.attempts]) == (499, [pytest.approx(50e-6), 0])
+    assert "cancelled" in served.row(with_text=False).receipt
 
 
 def test_verify(client):
     scored = {"p_correct": 0.25, "reasons": ["scripted"], "verifier": "scripted"}
     assert json.loads(client.raw("/v1/verify", {"task": HI, "answer": "a 0.25"}).text) == scored
     assert client.raw("/v1/verify", {"task": "q"}).status == 400
+    assert client.raw("/v1/verify", {"task": "q", "answer": "unscorable"}).status == 502
+
+
+def test_a_body_saved_with_a_byte_order_mark(client):
+    assert client.raw("/v1/chat/completions", json.dumps({"messages": HI}).encode("utf-8-sig")).status == 200

@@ -5,6 +5,8 @@ import openai
 import pytest
 from fakes import END, Events, Raw, chunk, completion, until
 
+from jedi_ladder.gateway import exchange
+
 HI = [{"role": "user", "content": "Hi"}]
 
 
@@ -44,6 +46,17 @@ def test_an_answer_that_is_sure_to_stand_streams_live(gateway, upstream, live, m
     assert next(chunks).choices[0].delta.content == "first "
     seen.set()
     assert text_and_finishes(list(chunks)) == ("0.1", ["stop"])
+
+
+def test_a_chunk_that_waits_to_share_a_write_is_sent_without_a_later_one(gateway, upstream, monkeypatch):
+    monkeypatch.setattr(exchange, "_SECONDS_BETWEEN_WRITES", 0.3)
+    first, second = threading.Event(), threading.Event()
+    upstream.replies["large"] = Events("a", lambda: first.wait(60), "b", lambda: second.wait(60), *END)
+    chunks = stream(gateway("[server]\nkeep_alive = 600"))
+    for text, seen in (("a", first), ("b", second)):
+        assert next(chunks).choices[0].delta.content == text
+        seen.set()
+    assert text_and_finishes(list(chunks)) == ("", ["stop"])
 
 
 def test_a_long_climb_sends_keep_alives_and_then_its_error_as_an_event(gateway, upstream):

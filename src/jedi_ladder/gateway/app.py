@@ -18,6 +18,7 @@ from jedi_ladder.gateway.responses import Responses
 from jedi_ladder.gateway.watch import Watch
 from jedi_ladder.gateway.wire import Failure, failure_of, json_response
 from jedi_ladder.ladder.policy import assess
+from jedi_ladder.ladder.trace import score_receipt
 from jedi_ladder.store.schema import validated
 from jedi_ladder.verify.pairs import Pair
 
@@ -84,14 +85,13 @@ def _add_ladder_routes(app: FastAPI, jedi: AsyncJedi, watch: Watch) -> None:
         """Score an answer from anywhere."""
         pair = validated(Pair, await read_json_body(request), "the request")
         score = await assess(jedi.verifier, *pair.opened())
-        return json_response(
-            {"p_correct": score.p_correct, "reasons": score.reasons, "verifier": jedi.verifier.name}
-        )
+        return json_response(score_receipt(score) | {"verifier": jedi.verifier.name})
 
     @app.get("/v1/models")
     async def list_models() -> Response:
-        """Every ladder, rung and alias."""
-        return json_response({"object": "list", "data": list(map(_model, jedi.routes))})
+        """Every ladder, rung and alias. OpenAI's clients read `data`, and System One's read `models`."""
+        models = [{"name": name, "description": "", "release_date": "1970-01-01"} for name in jedi.routes]
+        return json_response({"object": "list", "data": list(map(_model, jedi.routes)), "models": models})
 
     @app.get("/v1/models/{name:path}")
     async def one_model(name: str) -> Response:

@@ -38,7 +38,7 @@ class Chat:
 
     def ending(self, trace: Trace, receipt: Object) -> bytes:
         reply = {name: value for name, value in trace.answer.completion.items() if name != "usage"}
-        ends = [
+        ends: list[Object] = [
             {name: value for name, value in choice.items() if name != "message"}
             | {"delta": {}, "logprobs": None}
             for choice in reply["choices"]

@@ -17,6 +17,8 @@ from jedi_ladder.ladder.rung import Chunk
 from jedi_ladder.ladder.trace import Attempt, Trace
 
 CLIENT_LEFT = 499
+# A write costs more than all else that is done to a chunk, and no reader is quicker than this.
+_SECONDS_BETWEEN_WRITES = 0.015
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream; charset=utf-8"),
     (b"cache-control", b"no-cache"),
@@ -37,6 +39,8 @@ class Exchange(Response):
         self._unsent: list[bytes] = []
         self._wake = asyncio.Event()
         self._streaming = self._shown = False
+        self._next_write = 0.0
+        self._loop = asyncio.get_running_loop()
         self._ticker: asyncio.TimerHandle | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -78,11 +82,15 @@ class Exchange(Response):
         self._queue(self._asked.dialect.events(chunks))
 
     def _queue(self, data: bytes) -> None:
+        if not self._unsent:
+            if self._loop.time() < self._next_write:
+                self._loop.call_at(self._next_write, self._wake.set)
+            else:
+                self._wake.set()
         self._unsent.append(data)
-        self._wake.set()
 
     def _tick_later(self) -> None:
-        self._ticker = asyncio.get_running_loop().call_later(self._keep_alive, self._tick)
+        self._ticker = self._loop.call_later(self._keep_alive, self._tick)
 
     def _tick(self) -> None:
         self._queue(b": keep-alive\n\n")
@@ -125,6 +133,7 @@ class Exchange(Response):
             headers = [*_STREAM_HEADERS, (b"x-request-id", self._id.encode())]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
         data, self._unsent = b"".join(self._unsent), []
+        self._next_write = self._loop.time() + _SECONDS_BETWEEN_WRITES
         await send({"type": "http.response.body", "body": data, "more_body": more})
 
 

@@ -1,6 +1,7 @@
 """What a request must pass before it can spend money or read figures."""
 
 import asyncio
+import codecs
 import hashlib
 import hmac
 import ipaddress
@@ -119,6 +120,6 @@ async def read_json_body(request: Request) -> Any:
     if size > mib * 2**20:
         raise HTTPException(413, f"the request is over {mib} MiB; send less, or raise max_body_mib")
     try:
-        return orjson.loads(body)
+        return orjson.loads(body[3:] if body.startswith(codecs.BOM_UTF8) else body)
     except orjson.JSONDecodeError as error:
         raise HTTPException(400, f"the body is not JSON ({error.msg}); send one JSON object") from None

@@ -9,7 +9,7 @@ import orjson
 from fastapi import Response
 from starlette.exceptions import HTTPException
 
-from jedi_ladder.errors import InputError, JediError, RungError
+from jedi_ladder.errors import InputError, JediError, RungError, VerifierError
 from jedi_ladder.ladder.trace import LadderError, total_cost
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
@@ -42,6 +42,8 @@ def failure_of(error: BaseException) -> Failure:
         return Failure(error.status_code, error.detail, headers=dict(error.headers or {}))
     if isinstance(error, LadderError):
         return _ladder_failure(error)
+    if isinstance(error, RungError | VerifierError):
+        return Failure(502, str(error))
     if isinstance(error, JediError):
         return Failure(400 if isinstance(error, InputError) else 500, str(error))
     logger.error("a request failed", exc_info=error)

@@ -70,8 +70,17 @@ class Attempt:
             "error": str(self.error) if self.error else None,
         }
         if self.score and self.score.usage:
-            receipt["verifier"] = {"tokens": _tokens(self.score.usage), "cost": self.score.cost}
+            receipt["verifier"] = _fees(self.score)
         return receipt
+
+
+def score_receipt(score: Score) -> dict[str, Any]:
+    """What is told of an answer that was scored outside a climb."""
+    return {"p_correct": score.p_correct, "reasons": score.reasons, **_fees(score)}
+
+
+def _fees(score: Score) -> dict[str, Any]:
+    return {"tokens": _tokens(score.usage), "cost": score.cost} if score.usage else {}
 
 
 def _tokens(usage: Usage) -> dict[str, int]:

@@ -79,7 +79,7 @@ def chat_params(body: ResponsesBody, fields: Object) -> Object:
         if fields.get(name):
             raise InputError(f"{name} needs stored responses, and Jedi keeps none; send the whole input")
     wants_logprobs = "message.output_text.logprobs" in (body.include or ()) or bool(body.top_logprobs)
-    translated = {
+    translated: Object = {
         "max_tokens": body.max_output_tokens,
         "response_format": body.text and _response_format(body.text.format),
         "verbosity": body.text and body.text.verbosity,

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import orjson
 
 from jedi_ladder.api import AsyncJedi
-from jedi_ladder.errors import RungError
+from jedi_ladder.errors import RungError, VerifierError
 from jedi_ladder.ladder.task import Task
 from jedi_ladder.ladder.trace import Attempt, Trace, total_cost
 from jedi_ladder.log.tables import RequestRow
@@ -74,10 +74,10 @@ def fault_of(attempt: Attempt) -> str | None:
     """What went wrong, in words that quote nobody."""
     if not attempt.error:
         return None
-    if attempt.skipped or attempt.limit:
-        return str(attempt.error)
-    if not isinstance(attempt.error, RungError):
+    if isinstance(attempt.error, VerifierError):
         return "unscored"
+    if attempt.skipped or not isinstance(attempt.error, RungError):
+        return str(attempt.error)
     return f"status {attempt.error.status}" if attempt.error.status else "no usable answer"
 
 
