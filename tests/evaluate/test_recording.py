@@ -43,6 +43,12 @@ def test_a_spreadsheet_gives_tokens_and_seconds_in_columns():
     assert (only.answer.usage, only.seconds, bad) == (Usage(7, 9), 1.5, [])
 
 
+def test_grouped_thousands_and_blanks_are_read_but_a_decimal_comma_is_not_guessed_at():
+    Path("a.csv").write_text("task_id;text;input_tokens;seconds\n1;Yes;1,200;N/A\n1;No;7;1,500\n")
+    (only,), bad = read(Path("a.csv"))
+    assert (only.answer.usage.input_tokens, only.seconds) == (1200, None) and "a.csv:3: seconds" in bad[0]
+
+
 def test_answers_match_a_rung_by_name_or_model_and_others_are_ignored():
     ladder = [rung.model_copy(update={"model": f"org/{rung.name}"}) for rung in rungs(a=1, b=2)]
     models = {0: ("a", "org/b", "other"), 1: ("org/a", "b"), 2: ("a",)}

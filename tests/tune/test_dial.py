@@ -42,3 +42,9 @@ def test_forecasts_do_not_overrule_a_loss_that_is_plain_to_see():
     found = recording([[(0.5, number % 5 > 0), (0, True)] for number in range(200)], a=0, b=1)
     outcomes = curve(found, np.full(200, 0.003))
     assert expected_loss(outcomes)[0] > 0.17 and outcomes.chosen[:, best_dial(outcomes, ONE_POINT)].all()
+
+
+@pytest.mark.parametrize(("count", "returned"), [(3, 1), (50, 0)])
+def test_a_handful_of_tasks_without_a_loss_is_not_enough_to_trust_the_cheap_rung(count, returned):
+    outcomes = curve(recording([[(0.5, True), (0, True)]] * count, a=0, b=1), np.zeros(count))
+    assert (outcomes.chosen[:, best_dial(outcomes, ONE_POINT)] == returned).all()

@@ -1,5 +1,6 @@
 """Recorded answers, each opened as the task and the answer that a live climb would have seen."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from jedi_ladder.errors import InputError
 from jedi_ladder.grading.grade import Label
@@ -22,6 +23,7 @@ from jedi_ladder.verify.reading import Reading
 
 CORRECT: dict[Label | None, bool] = {"correct": True, "wrong": False}
 _TOKENS = {"input_tokens": ("prompt_tokens",), "output_tokens": ("completion_tokens",)}
+_NOT_RECORDED = ("nan", "na", "n/a", "#n/a", "null", "none", "-")
 _COLUMNS = {"rung": (), "seconds": ("latency",), "usage": (), **_TOKENS}
 
 
@@ -52,6 +54,16 @@ class _Call(BaseModel):
     seconds: float | None = Field(default=None, ge=0)
     input_tokens: int | None = Field(default=None, ge=0)
     output_tokens: int | None = Field(default=None, ge=0)
+
+    @field_validator("seconds", "input_tokens", "output_tokens", mode="before")
+    @classmethod
+    def _as_a_spreadsheet_writes_it(cls, value: object, info: ValidationInfo) -> object:
+        text = str(value).strip().lower()
+        if text in _NOT_RECORDED:
+            return None
+        # Only a count is sure to have no decimal comma.
+        grouped = info.field_name != "seconds" and re.fullmatch(r"\d{1,3}(,\d{3})+", text)
+        return text.replace(",", "") if grouped else value
 
 
 def read_samples(tasks: Mapping[str, TaskRecord], path: Path, report: Report) -> list[Sample]:

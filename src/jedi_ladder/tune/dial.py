@@ -8,7 +8,9 @@ from jedi_ladder.tune.goal import Goal
 
 # From resampling several pools of models: the true loss is about this share of the forecast one, which leaves
 # out the tasks where the top rung is worse. It strays from that by a share of itself, and by a little more.
-_SHARE_OF_FORECAST, _STRAYS_BY_SHARE, _STRAYS_BY = 0.7, 0.5, 0.003
+_SHARE_OF_FORECAST, _STRAYS_BY_SHARE, _STRAYS_BY = 0.8, 0.5, 0.003
+# A handful of tasks with no loss proves little, so this share of one more task counts as lost.
+_UNMET_LOSS = 0.25
 
 
 def best_dial(curve: Outcomes, goal: Goal) -> int:
@@ -31,13 +33,18 @@ def forecast_loss(curve: Outcomes) -> Floats:
 
 
 def expected_loss(curve: Outcomes) -> Floats:
+    count, early = len(set(curve.recording.tasks)), 1 - curve.asked[:, :, -1].mean(axis=0)
+    return np.asarray(_weighed_loss(curve, count) + _UNMET_LOSS * early / count)
+
+
+def _weighed_loss(curve: Outcomes, count: int) -> Floats:
     """The measured loss and the forecast one, each weighted by how sure it is."""
     measured, forecast = curve.loss.mean(axis=0), forecast_loss(curve)
     if curve.recording.seen.any():
         # A verifier half remembers the grades of tasks that it was fitted on, so the measure flatters.
         return np.asarray(np.maximum(measured, forecast))
     prior = _SHARE_OF_FORECAST * forecast
-    noise = np.maximum(curve.loss.var(axis=0), prior) / len(set(curve.recording.tasks))
+    noise = np.maximum(curve.loss.var(axis=0), prior) / count
     doubt = (_STRAYS_BY_SHARE * prior) ** 2 + _STRAYS_BY**2
     blend = (measured * doubt + prior * noise) / (doubt + noise)
     # Forecasts may not overrule what was measured by more than a standard error.

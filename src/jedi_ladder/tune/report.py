@@ -16,7 +16,7 @@ from jedi_ladder.evaluate.report import Report, cell
 from jedi_ladder.evaluate.scoring import LadderScores
 from jedi_ladder.evaluate.sweep import THRESHOLDS, answer_tables, lower_answers, threshold_curve
 from jedi_ladder.evaluate.unseen import fair_rows
-from jedi_ladder.tune.dial import expected_excess
+from jedi_ladder.tune.dial import expected_excess, expected_loss
 from jedi_ladder.tune.goal import Goal
 from jedi_ladder.tune.tuning import ENOUGH_TASKS, Tuned
 
@@ -53,8 +53,12 @@ def _verdicts(tuned: Tuned, goal: Goal) -> Iterator[str]:
     elif expected_excess(tuned.curve, goal)[tuned.dial] > 1e-12:
         yield f"No setting meets {goal}, so the profile takes the nearest."
     else:
-        how = ", by this measure and the profile's own forecasts together" * (goal.name == "max-loss")
-        yield f"The dial is set for {goal}{how}. That is an estimate; --confidence would make it a guarantee."
+        yield f"The dial is set for {goal}. That is an estimate, and --confidence would make it a guarantee."
+        if goal.excess(tuned.outcomes).mean() > 1e-12:
+            yield (
+                "The measured loss is past the goal by less than its standard error. With the profile's own "
+                f"forecasts weighed in, it is {100 * expected_loss(tuned.curve)[tuned.dial]:.1f} points."
+            )
     if tuned.rule.threshold >= 1:
         yield f"The lower rungs save nothing at this goal, so the profile asks {names[-1]} alone."
         return

@@ -13,6 +13,8 @@ from jedi_ladder.tune.fit import Fitter
 from jedi_ladder.tune.goal import Goal
 
 _SIGHTS = (1.0, 0.6)
+# Skipping saves only the lower rungs' bill. Below this share of the top's, a win would be luck.
+_WORTH_SKIPPING = 0.08
 _NEARBY_DIALS = 10
 # Standard errors by which a change must win. Looking back needs more, as the top rung cannot stream.
 _TO_CHANGE, _TO_LOOK_BACK = 1.0, 2.0
@@ -39,7 +41,9 @@ def best_plan(fitter: Fitter, plan: Plan, goal: Goal, may_look_back: bool) -> tu
         pass
     if may_look_back:
         try_changes(iter([replace(plan, looks_back=True)]), _TO_LOOK_BACK)
-    try_changes((replace(plan, sight=sight) for sight in _SIGHTS), _TO_CHANGE)
+    bills = fitter.recording.cost[:, fitter.recording.places(plan.route)].sum(axis=0)
+    if bills[:-1].sum() > _WORTH_SKIPPING * bills[-1]:
+        try_changes((replace(plan, sight=sight) for sight in _SIGHTS), _TO_CHANGE)
     return plan, outcomes
 
 
