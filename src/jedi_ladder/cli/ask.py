@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jedi_ladder.cli.ladders import ladder_options, open_ladder
-from jedi_ladder.cli.options import echo_json
+from jedi_ladder.cli.options import echo_json, starting_up
 
 if TYPE_CHECKING:
     from jedi_ladder.ladder.trace import Attempt, Trace
@@ -26,11 +26,12 @@ def ask(question: tuple[str, ...], model: str, code: bool, as_json: bool, **sett
 
     The answer goes to standard output, and one JSON line for each rung to standard error.
     """
-    import asyncio
+    with starting_up():
+        import asyncio
 
-    from jedi_ladder.ladder.task import Task
+        from jedi_ladder.ladder.task import Task
 
-    jedi = open_ladder(**settings)
+        jedi = open_ladder(**settings)
     route = jedi.route(model)
     piped = question == ("-",) or not (question or sys.stdin.isatty())
     text = (

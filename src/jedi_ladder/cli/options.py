@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -66,6 +67,17 @@ def configured(
     if verifier:
         chosen["verifier"] = verifier
     return load_config(config).model_copy(update=chosen)
+
+
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """Importing makes much that lasts and little garbage, so the collector is kept from walking it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def echo_json(fields: object, err: bool = False) -> None:

@@ -1,13 +1,15 @@
 """`jedi serve`."""
 
-import gc
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from jedi_ladder.cli.ladders import ladder_options, open_ladder
-from jedi_ladder.cli.options import COUNT
+from jedi_ladder.cli.options import COUNT, starting_up
+
+if TYPE_CHECKING:
+    from jedi_ladder.api import AsyncJedi
 
 
 @click.command()
@@ -20,11 +22,12 @@ def serve(host: str, port: int, workers: int, **settings: Any) -> None:
 
     Clients must send one of the keys in JEDI_API_KEYS (comma-separated), if that is set.
     """
-    # Importing makes much that lasts and little garbage, so collecting would only delay the start.
-    gc.disable()
-    try:
+    with starting_up():
         from jedi_ladder.gateway import server
 
-        server.serve(partial(open_ladder, **settings), host, port, workers, partial(click.echo, err=True))
-    finally:
-        gc.enable()
+    server.serve(partial(_opened, settings), host, port, workers, partial(click.echo, err=True))
+
+
+def _opened(settings: dict[str, Any]) -> "AsyncJedi":
+    with starting_up():
+        return open_ladder(**settings)

@@ -57,7 +57,7 @@ def serve(
         uvicorn.Server(uvicorn.Config(_settled(app), **options)).run([listener])
         return
     del app, jedi
-    gc.enable()
+    gc.unfreeze()
     gc.collect()
     with tempfile.TemporaryDirectory(prefix="jedi-metrics-") as folder:
         os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", folder)
@@ -72,7 +72,6 @@ def _worker_app(make: Callable[[], AsyncJedi]) -> FastAPI:
 def _settled(app: FastAPI) -> FastAPI:
     # What was made at start-up lives for good, and the collector would otherwise walk it again and again.
     gc.freeze()
-    gc.enable()
     return app
 
 
