@@ -89,6 +89,9 @@ def test_a_real_llama_cpp_rung(gateway, upstream, request):
     assert "".join(c.choices[0].delta.content or "" for c in chunks) == whole.message.content
     assert len(chunks) > 3 and not chunks[-1].jedi["attempts"][0]["tokens"]["estimated"]
     assert client.responses.create(model="llama", input=question, max_output_tokens=2).status == "incomplete"
+    picture = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]
+    for refused in ({"messages": picture}, {"tools": [{"type": "function"}]}):
+        assert client.raw("/v1/chat/completions", ask | refused).status == 400
     for stream in (False, True):
         long = [{"role": "user", "content": "word " * 600}]
         reply = client.chat.completions.create(model="real", messages=long, stream=stream)

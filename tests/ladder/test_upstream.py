@@ -126,6 +126,8 @@ def test_json_that_only_python_writes(upstream):
         ),
         (400, {"error": {"message": "Conversation roles must alternate"}}, None, None),
         (400, [{"error": {"message": "Invalid schema for f", "code": "invalid_value"}}], "invalid_value", 0),
+        (500, {"error": {"message": "image input is not supported - hint: provide the mmproj"}}, None, None),
+        (500, {"error": {"message": "Failed to parse tools: Missing tool function: {}"}}, None, 0),
         (422, {"detail": [{"msg": "Field required"}]}, None, 0),
         (400, {"error": {"message": "No", "type": "invalid_request_error"}}, None, 1),
     ],

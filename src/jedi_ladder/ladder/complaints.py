@@ -22,6 +22,10 @@ _OWN_LIMIT = re.compile(
     r"|max_\w*tokens|template|alternate|multi.?modal|vision|grammar|only one|at most \d+ image",
     re.I,
 )
+# llama.cpp answers 500 to these. Taken for outages, one client's requests would rest the rung for everyone.
+_REFUSAL = re.compile(
+    r"input is not supported|failed to parse (?:tools|messages)|roles must alternate|requires --\w", re.I
+)
 _MISTAKE = re.compile(r"invalid(?!_request)|malformed|must|missing|required|expected|not (?:a )?valid", re.I)
 _MASKED_KEY = re.compile(r"(?<!\S)\S*(?:\*{3}|\w\.{3}\w)\S*")
 
@@ -50,6 +54,8 @@ class Complaints:
         said = f"{told} ({message})" if message else told
         if status == 200 and fields.get("code") in range(400, 600):
             status = int(str(fields["code"]).partition(".")[0])
+        if status == 500 and _REFUSAL.search(message):
+            status = 400
         if status in (401, 403):
             # What the server said is left out: some quote part of the key.
             key = config.api_key_env
