@@ -9,7 +9,8 @@ from loopback import DONE, USAGE, completion, event, json_reply, open_stream
 
 RUNGS = ("small", "middle", "large")
 FAULTY_SHARE = 0.2
-_OVERFLOW = "This model's maximum context length is 4096 tokens"
+CONTEXT_SIZE = 4096
+_OVERFLOW = f"This model's maximum context length is {CONTEXT_SIZE} tokens"
 # These come in place of an answer.
 REFUSALS = {
     "500": lambda: json_reply({"error": {"message": "broken"}}, 500),
@@ -23,6 +24,8 @@ REFUSALS = {
 }
 # These leave no answer, or only part of one.
 BREAKS = ("hang", "stall", "drop", "error event", "no finish", "odd finish", "loop", "only thinking", "empty")
+# This answer looks whole. Only its token count shows that the server dropped part of the prompt.
+CUT_PROMPT = "cut prompt"
 # These are odd ways to give the right answer.
 QUIRKS = (
     "comments",
@@ -38,7 +41,7 @@ QUIRKS = (
 
 def fault(number: int, rung: str) -> str | None:
     dice = random.Random(f"{number} {rung}")
-    return dice.choice([*REFUSALS, *BREAKS, *QUIRKS]) if dice.random() < FAULTY_SHARE else None
+    return dice.choice([*REFUSALS, *BREAKS, CUT_PROMPT, *QUIRKS]) if dice.random() < FAULTY_SHARE else None
 
 
 def answer(number: int, rung: str) -> str:
@@ -59,6 +62,11 @@ def content(number: int, rung: str) -> str:
 
 def arguments(number: int, rung: str) -> list[str]:
     return [orjson.dumps({"request": number, "rung": rung, "call": n}).decode() for n in range(2)]
+
+
+def _usage(trouble: str | None) -> dict | None:
+    filled = {"prompt_tokens": CONTEXT_SIZE, "completion_tokens": 30}
+    return {"no usage": None, CUT_PROMPT: filled}.get(trouble, USAGE)
 
 
 async def reply(request: web.Request) -> web.StreamResponse:
@@ -84,7 +92,7 @@ async def reply(request: web.Request) -> web.StreamResponse:
         )
         whole = completion(written, finish, tool_calls=calls or None)
         if trouble not in ("stall", "drop", "error event", "no finish"):
-            return json_reply(whole | {"usage": None} if trouble == "no usage" else whole)
+            return json_reply(whole | {"usage": _usage(trouble)})
         pieces = [orjson.dumps(whole)[:150]]
     response = await open_stream(request)
     try:
@@ -113,4 +121,4 @@ def _events(text: str, calls: list[dict], finish: str, trouble: str | None) -> l
             event({"tool_calls": [call | index | {"function": {"name": "f", "arguments": given[:9]}}]})
         )
         events.append(event({"tool_calls": [index | {"function": {"arguments": given[9:]}}]}))
-    return [*events, event({}, finish), *[event(None, usage=USAGE)] * (trouble != "no usage"), DONE]
+    return [*events, event({}, finish), *[event(None, usage=_usage(trouble))] * (trouble != "no usage"), DONE]

@@ -19,6 +19,9 @@ KEY = "sk-benchmark"
 HEADERS = {"authorization": f"Bearer {KEY}", "content-type": "application/json"}
 DONE = b"data: [DONE]\n\n"
 USAGE = {"prompt_tokens": 20, "completion_tokens": 30, "total_tokens": 50}
+START_SECONDS = 120
+# A server is measured as installed: with its own settings, compiled files and the usual allocator.
+_NOT_INHERITED = ("JEDI_", "PYTHONDONTWRITEBYTECODE", "MALLOC_")
 _FRAME = {"id": "chatcmpl-1", "created": 1, "model": "m"}
 
 
@@ -66,6 +69,10 @@ def upstream(reply: Callable[[web.Request], Awaitable[web.StreamResponse]]) -> I
             process.join()
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+
+
 class Server:
     """A command that takes `--host` and `--port`, run in `folder`. Its figures include its workers."""
 
@@ -73,12 +80,11 @@ class Server:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         self.url, self.output = f"http://127.0.0.1:{port}/v1", folder / "output.txt"
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("JEDI_")}
         with self.output.open("ab") as output:
             self._process = psutil.Popen(
                 [*command, "--host", "127.0.0.1", "--port", str(port)],
                 cwd=folder,
-                env=inherited | {"JEDI_API_KEYS": KEY} | variables,
+                env=environment() | {"JEDI_API_KEYS": KEY} | variables,
                 stdout=output,
                 stderr=subprocess.STDOUT,
             )
@@ -111,10 +117,11 @@ class Server:
 
 async def first_reply(session: ClientSession, server: Server, body: dict) -> None:
     """Return once the server has answered a request."""
-    while True:
-        server.check_running()
-        with suppress(ClientConnectionError):
-            async with session.post(f"{server.url}/chat/completions", json=body) as response:
-                await response.read()
-                return response.raise_for_status()
-        await asyncio.sleep(0.01)
+    async with asyncio.timeout(START_SECONDS):
+        while True:
+            server.check_running()
+            with suppress(ClientConnectionError):
+                async with session.post(f"{server.url}/chat/completions", json=body) as response:
+                    await response.read()
+                    return response.raise_for_status()
+            await asyncio.sleep(0.01)

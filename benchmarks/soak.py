@@ -90,7 +90,11 @@ def wrongness(number: int, body: dict, heard: Heard) -> str | None:
         calls = faults.arguments(number, rung) if body.get("tools") else []
         right = (heard.text, list(heard.calls.values())) == (faults.content(number, rung), calls)
         return None if right and ending == "whole" else "it is not the rung's answer"
-    if ending == "whole" or not faults.content(number, rung).startswith(heard.text):
+    if faults.fault(number, rung) == faults.CUT_PROMPT:
+        # It may be the only answer, or already sent, and the receipt must then say what is wrong with it.
+        if not any("cut the prompt" in (a["error"] or "") for a in heard.receipt["attempts"]):
+            return "an answer to a cut prompt is not marked"
+    elif ending == "whole" or not faults.content(number, rung).startswith(heard.text):
         return "a broken answer is passed off as whole, or mixed with another"
     # The top rung's answer is returned unchecked, and may be on its way before it breaks.
     return "a broken answer beat a sound one" if sound and rung != faults.RUNGS[-1] else None
@@ -142,7 +146,9 @@ def main() -> None:
     with upstream(faults.reply) as url, tempfile.TemporaryDirectory() as name:
         folder, start = Path(name), time.perf_counter()
         rungs = (
-            f'[[rungs]]\nname = "{r}"\nbase_url = "{url}"\ntimeout = {RUNG_SECONDS}\n' for r in faults.RUNGS
+            f'[[rungs]]\nname = "{rung}"\nbase_url = "{url}"\ntimeout = {RUNG_SECONDS}\n'
+            f"context_size = {faults.CONTEXT_SIZE}\n"
+            for rung in faults.RUNGS
         )
         (folder / "jedi.toml").write_text(
             'verifier = "evidence"\n[log]\nlevel = "warning"\n' + "".join(rungs)
