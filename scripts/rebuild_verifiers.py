@@ -1,52 +1,88 @@
-"""Rebuild the bundled verifiers from a corpus of recorded answers. Run it again to resume.
+"""Rebuild the bundled verifiers from graded records. Run it again to resume.
 
-python scripts/rebuild_verifiers.py CORPUS WORK_FOLDER
+python scripts/rebuild_verifiers.py TASKS GRADED WORK_FOLDER
 """
 
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from statistics import mean
+from typing import Any
 
+from jedi_ladder.records.parts import assign_parts
+from jedi_ladder.records.tasks import read_tasks
 from jedi_ladder.store.rows import good_rows, json_rows, refuse, writing_rows
+from jedi_ladder.train.examples import Example, part_path, read_examples
 from jedi_ladder.verify.load import BUNDLED
 
-# RouteLLM's verdicts misread amounts of money, or are a model's opinion.
-ROUTELLM_MODELS = ("mixtral-8x7b", "gpt-4-1106")
-ROUTELLM_SOURCES = ("gsm8k", "mt-bench")
+ROOT = Path(__file__).resolve().parents[1]
+SAMPLE, EVERYDAY = ROOT / "src/jedi_ladder/sample", ROOT / "data/everyday"
 RECIPE = (
-    "--verifier full --base HuggingFaceTB/SmolLM2-360M-Instruct --layers 12 --lora-rank 16 --lora-layers 4 "
-    "--adapter-only --epochs 1 --learning-rate 5e-4 --warmup-steps 10 --batch-size 8 --hide-model 0.5 "
-    "--max-examples 2240 --max-validation 120 --checkpoints 2"
+    "--verifier full --run-code --base HuggingFaceTB/SmolLM2-360M-Instruct --layers 10 --head-only "
+    "--adapter-only --max-examples 5500"
 )
-CALIBRATION_EXAMPLES = 700
+CALIBRATION_EXAMPLES = 1200
+# Real answers to tasks like the everyday ones, which say how often such an answer is right.
+OPEN_SOURCES = ("mt-bench", "everyday")
 
 
-def write_published_grades(corpus: Path, out: Path) -> None:
-    sources = {
-        task["id"]: task["source"] for task in good_rows(json_rows(corpus / "tasks.jsonl.gz"), dict, refuse)
-    }
-    with writing_rows(out) as write:
-        for answer in good_rows(json_rows(corpus / "answers.jsonl.gz"), dict, refuse):
-            routellm = answer["model"] in ROUTELLM_MODELS and sources[answer["task_id"]] in ROUTELLM_SOURCES
-            if answer["published_correct"] is not None and not routellm:
-                write(answer | {"grade": "correct" if answer["published_correct"] else "wrong"})
+def rows(path: Path) -> Iterator[dict[str, Any]]:
+    return good_rows(json_rows(path), dict, refuse)
+
+
+def gather(tasks: Path, graded: Path, work: Path) -> None:
+    """The given records and the embedded rungs' answers. A published verdict stands in for a judge."""
+    with writing_rows(work / "tasks.jsonl") as write:
+        for task in (*rows(tasks), *rows(SAMPLE / "tasks.jsonl")):
+            write(task)
+    with writing_rows(work / "graded.jsonl") as write:
+        for answer in (*rows(graded), *rows(SAMPLE / "graded.jsonl")):
+            if answer["grade"] == "ungraded" and answer.get("published_correct") is not None:
+                answer["grade"] = "correct" if answer["published_correct"] else "wrong"
+            write(answer)
+
+
+def add_everyday(parts: Path) -> None:
+    """A sound written answer is taught as being right as often as real answers to such tasks are."""
+    examples = {part: read_examples(part_path(parts, part)) for part in ("train", "validation", "test")}
+    train = examples["train"]
+    base_rate = mean(mean(x.correct for x in train if x.source == source) for source in OPEN_SOURCES)
+    tasks = read_tasks(EVERYDAY / "tasks.jsonl", refuse)
+    part_of = assign_parts(tasks)
+    for answer in rows(EVERYDAY / "graded.jsonl"):
+        task, sound = tasks[answer["task_id"]], answer["grade"] == "correct"
+        facts = {"task_id": task.id, "source": task.source, "kind": task.kind, "target": base_rate * sound}
+        examples[part_of[task.id]].append(
+            Example(task=task.question, answer=answer["text"], correct=sound, **facts)
+        )
+    for part, its in examples.items():
+        with writing_rows(part_path(parts, part)) as write:
+            for example in its:
+                write(example.model_dump())
 
 
 def jedi(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "jedi_ladder", *map(str, arguments)], check=True)
 
 
-def main(corpus: Path, work: Path) -> None:
-    graded, parts, verifier = work / "graded.jsonl", work / "split", work / "verifier"
-    write_published_grades(corpus, graded)
-    jedi("split", "--tasks", corpus / "tasks.jsonl.gz", "--answers", graded, "--out", parts)
+def prepare(tasks: Path, graded: Path, work: Path) -> Path:
+    gather(tasks, graded, work)
+    records = "--tasks", work / "tasks.jsonl", "--answers", work / "graded.jsonl"
+    jedi("split", *records, "--wrong-share", 0, "--out", work / "split")
+    add_everyday(work / "split")
+    return work / "split"
+
+
+def main(tasks: Path, graded: Path, work: Path) -> None:
+    parts, verifier = prepare(tasks, graded, work), work / "verifier"
     jedi("train", "--data", parts, "--out", verifier, *RECIPE.split())
     jedi("calibrate", verifier, "--data", parts, "--max-examples", CALIBRATION_EXAMPLES)
     shutil.copytree(verifier, BUNDLED, dirs_exist_ok=True, ignore=shutil.ignore_patterns("README.md"))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
     main(*map(Path, sys.argv[1:]))

@@ -17,8 +17,9 @@ from jedi_ladder.train.calibrate import calibrate
 from jedi_ladder.train.examples import read_examples
 from jedi_ladder.train.finetune import finetune
 from jedi_ladder.train.recipe import Recipe
+from jedi_ladder.train.soup import make_soup
+from jedi_ladder.verify.checkpoint import open_checkpoint
 from jedi_ladder.verify.prompt import Prompt
-from jedi_ladder.verify.view import View
 
 OUT = Path("verifier")
 
@@ -46,15 +47,18 @@ def assert_same_weights(one, other):
 
 
 def test_the_loss_is_that_of_the_verdict_token_alone(toy_model, toy_data):
-    prompt = Prompt(AutoTokenizer.from_pretrained(toy_model), View())
-    rows = module._dataset(read_examples(toy_data / "train.jsonl")[::31], prompt, 0)
+    prompt = Prompt(AutoTokenizer.from_pretrained(toy_model))
+    rows = module._dataset(read_examples(toy_data / "train.jsonl")[::31], prompt)
     pad = {"input_ids": 0, "labels": -100}
     batch = {k: torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows[k])), True, pad[k]) for k in pad}
+    soft = {name: torch.tensor(list(rows[name])) for name in ("verdicts", "shares")}
     batch["attention_mask"] = batch["input_ids"] != 0
-    verdicts = [prompt.verdict_token(word) for word in ("accept", "escalate", "accept")]
+    verdicts = [prompt.first_token(word) for word in ("accept", "escalate", "accept")]
     assert batch["labels"][batch["labels"] != -100].tolist() == verdicts
     model = AutoModelForCausalLM.from_pretrained(toy_model)
-    torch.testing.assert_close(module._VerdictTrainer.compute_loss(None, model, batch), model(**batch).loss)
+    torch.testing.assert_close(
+        module._VerdictTrainer.compute_loss(None, model, batch | soft), model(**batch).loss
+    )
 
 
 def test_a_full_fine_tune_learns_and_is_an_ordinary_folder(jedi, toy_model, toy_data):
@@ -81,7 +85,7 @@ def test_a_full_fine_tune_learns_and_is_an_ordinary_folder(jedi, toy_model, toy_
     assert all(figures[name]["test"]["auroc"] > 0.9 for name in ("evidence", "lm", "full"))
     assert AutoModelForCausalLM.from_pretrained(OUT / "lm").config.architectures == ["LlamaForCausalLM"]
     assert AutoTokenizer.from_pretrained(OUT / "lm").chat_template
-    assert "64 graded answers" in (OUT / "lm" / "README.md").read_text()
+    assert "graded answers" in (OUT / "lm" / "README.md").read_text()
     right, wrong = jedi("verify", toy_data / "test.jsonl", "--verifier", OUT).rows[:2]
     assert right["p_correct"] > 0.7 > wrong["p_correct"]
 
@@ -95,6 +99,18 @@ def test_an_adapter_scores_as_its_merged_model_does(recipe, toy_data):
     assert fits[0] == pytest.approx(fits[1], abs=0.01)
     assert json.loads(Path("merged/config.json").read_text())["num_hidden_layers"] == 1
     assert not Path("adapter/model.safetensors").exists()
+
+
+def test_a_soup_is_the_mean_of_the_merged_models(recipe, toy_data):
+    lora, seeds = replace(recipe, lora_rank=2, adapter_only=True, checkpoints=1), [Path("0"), Path("1")]
+    for seed, out in enumerate(seeds):
+        finetune(toy_data, out, replace(lora, seed=seed))
+    make_soup(seeds, OUT)
+    one, other, soup = (open_checkpoint(folder).model().state_dict() for folder in (*seeds, OUT))
+    assert not all(one[name].equal(other[name]) for name in one)
+    torch.testing.assert_close(soup, {name: (one[name] + other[name]) / 2 for name in one})
+    with pytest.raises(InputError, match="two or more adapters"):
+        make_soup(seeds[:1], Path("thin"))
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(recipe, toy_data, monkeypatch):

@@ -38,7 +38,9 @@ def pipeline(
     SOURCES are as for `jedi tasks`. The stages are tasks, generate, grade, the second pass and its
     grading, split, train and calibrate.
     """
-    recipe = Recipe(**{field.name: options.pop(field.name) for field in fields(Recipe)})
+    recipe = Recipe(
+        **{field.name: options.pop(field.name) for field in fields(Recipe) if field.name in options}
+    )
     grading = {name: options.pop(name) for name in ("judge", "sandbox", "workers")}
     tasks, answers, graded = (out / f"{name}.jsonl" for name in ("tasks", "answers", "graded"))
     with reporting_bad_rows() as report:

@@ -40,6 +40,7 @@ _LABELLED = re.compile(r"\W*[A-Z](?:[.)]|\W*$)")
 _BULLET = re.compile(r"(?<=\n) *+(?:[-*]|\d+[.)]) +")
 _PREAMBLE = re.compile(r"^\W*(?:let|first|to|we|sure|okay|step|the (?:function|code))\b|:\W*$|^`", re.I)
 _OUTCOME = re.compile(r"`|==|\b(?:returns?|output|result)")
+_PLAIN_WHOLE = re.compile(r"[1-9][0-9]{0,15}\.?")
 _CONCLUSION = re.compile(r"\W*(?:therefore|thus|hence|so|in conclusion)\b", re.I)
 
 
@@ -81,6 +82,8 @@ def _leads_with_answer(first: str, last: str, kind: Kind) -> bool:
 
 def read(statement: Statement, kind: Kind, prompt: str = "") -> str | None:
     """The answer of this kind that one statement holds."""
+    if kind in ("num", "math") and _PLAIN_WHOLE.fullmatch(statement.text):
+        return statement.text.rstrip(".")  # the commonest case, which needs none of the work below
     if kind == "mc":
         return read_choice(statement, read_options(prompt))
     if kind == "exact":

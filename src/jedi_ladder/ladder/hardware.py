@@ -14,6 +14,8 @@ from safetensors import SafetensorError
 
 from jedi_ladder.errors import ConfigError, first_line
 
+LLAMA_LIKE = ("llama", "mistral", "qwen2", "qwen3")
+"""Models whose layers are attention and then a feed-forward block, each behind a plain RMS norm."""
 # Never `.bin`: those are pickles.
 _MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "merges.txt", "*.model", "common.py"]
 _OTHER_FORMS = ["onnx/*", "original/*", "checkpoint*/*"]

@@ -20,14 +20,24 @@ _WRITE_CODE = re.compile(
 )
 _LATEX = re.compile(r"\\[a-zA-Z]{2,}|\$[a-zA-Z(][^$\n]{0,80}\$|[a-z)]\^[\d{(]")
 _QUANTITY = re.compile(
-    r"\b(?:how (?:many|much|long|old|far|fast)|calculate|compute|total|average|percent\w*|number of)\b"
+    r"\b(?:how (?:many|much|long|old|far|fast|tall)|calculate|compute|total|average|percent\w*|number of)\b"
+    r"|\b(?:what|find)\b[^.?]{0,60}\b(?:sum|difference|product|value|area|length|cost|price|profit|age|speed)\b"
     r"|\d ?[-+*/x×÷] ?\d|\d (?:times|plus|minus|divided)\b",
+    re.I,
+)
+_AMOUNT = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|half)\b", re.I)
+# A text to work on may hold sums, lists and formulas that are not the task.
+_WRITING = re.compile(
+    r"\W*(?:(?:please|can you|could you) )*(?:summari[sz]e|rewrite|rephrase|translate|proofread|draft"
+    r"|describe|write (?:me )?an? (?:\w+ )?(?:poem|story|email|essay|letter|post|summary))\b",
     re.I,
 )
 
 
 def infer_kind(task: str) -> Kind:
     text = unicodedata.normalize("NFKC", task[-_WINDOW:])
+    if _WRITING.match(task, 0, 200) and not _SOURCE.search(text):
+        return "open"
     labels = iter(_LABEL.findall(text))
     if all(label in labels for label in "ABC") or _TWO_OPTIONS.search(text):
         return "mc"
@@ -37,4 +47,4 @@ def infer_kind(task: str) -> Kind:
         return "exact" if _OUTPUT.search(text) else "code"
     if _LATEX.search(text):
         return "math"
-    return "num" if _QUANTITY.search(text) and re.search(r"\d", text) else "open"
+    return "num" if _QUANTITY.search(text) and _AMOUNT.search(text) else "open"

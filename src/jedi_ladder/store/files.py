@@ -76,3 +76,8 @@ def record_origin(out: Path, inputs: Mapping[str, Path], **settings: object) -> 
         out.with_name(f"{out.name}.origin.json"),
         {"jedi": version("jedi-ladder"), "inputs": files, **settings},
     )
+
+
+def refuse_filled(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} holds other files; give a new --out")

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import compress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -18,99 +19,114 @@ from jedi_ladder.evaluate.metrics import (
     codes,
     within_group_auroc,
 )
-from jedi_ladder.ladder.task import Answer, Task
-from jedi_ladder.store.files import digest, file_hash, write_json
+from jedi_ladder.store.files import file_hash, write_json
 from jedi_ladder.store.memo import Memo
-from jedi_ladder.train.examples import Example, part_path, require_both_labels, scorable_examples
-from jedi_ladder.train.fit import fit_platt
-from jedi_ladder.verify.calibration import CALIBRATION, Calibration, read_calibration
-from jedi_ladder.verify.evidence import WEIGHTS, LinearReader
+from jedi_ladder.train.examples import (
+    Example,
+    part_path,
+    read_examples,
+    require_both_labels,
+    sample,
+    scorable,
+)
+from jedi_ladder.train.scaling import fit_mix, fit_scaling
+from jedi_ladder.verify.blend import BLEND, Blend, part_fingerprints
+from jedi_ladder.verify.calibration import CALIBRATION, Calibration
+from jedi_ladder.verify.evidence import WEIGHTS, EvidenceReader
+from jedi_ladder.verify.reading import Reading
 
 Parts = dict[str, list[Example]]
 Logits = dict[str, Floats]
 
 
-class _Reader(Protocol):
-    def gap(self, task: Task, answer: Answer) -> float: ...
-
-    def fingerprints(self) -> dict[str, str]: ...
-
-
 def calibrate(folder: Path, data: Path, limit: int | None, trust_code: bool = False) -> dict[str, Any]:
-    """Write the calibration of the verifier in `folder`, and return its figures by verifier and part."""
+    """Write the calibration of the verifier in `folder`, and return its figures by verifier and part.
+
+    A language model scores a draw of `limit` real answers from each part.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give one that `jedi train` wrote")
     paths = {part: part_path(data, part) for part in ("validation", "test", "held_out")}
-    parts = {
-        part: scorable_examples(path, limit)
-        for part, path in paths.items()
-        if part == "validation" or path.exists()
+    whole = {part: as_served(path) for part, path in paths.items() if part == "validation" or path.exists()}
+    drawn = {part: sample(examples, limit) for part, examples in whole.items()}
+    require_both_labels([example for example in drawn["validation"] if example.real], "validation")
+    made_from = {"data": {part: file_hash(paths[part]) for part in whole}, "max_examples": limit}
+    both = (folder / "evidence" / WEIGHTS).exists()
+    homes = {name: folder / name for name in ("evidence", "lm")} if both else {}
+    homes = homes or {"evidence" if (folder / WEIGHTS).exists() else "lm": folder}
+    scored: dict[str, tuple[Parts, Logits]] = {}
+    for name, home in homes.items():
+        parts = whole if name == "evidence" else drawn
+        fit, scores = _evidence(home, parts) if name == "evidence" else _lm(home, parts, data, trust_code)
+        write_json(home / CALIBRATION, fit.model_dump() | made_from)
+        scored[name] = parts, {part: fit.a * values + fit.b for part, values in scores.items()}
+    if both:
+        evidence = {part: _among(drawn[part], whole[part], scored["evidence"][1][part]) for part in whole}
+        blend, logits = _blend(folder, drawn, evidence, scored["lm"][1])
+        write_json(folder / BLEND, blend.model_dump() | made_from)
+        scored["full"] = drawn, logits
+    unseen = [part for part in whole if part != "validation" and any(x.real for x in whole[part])]
+    figures = {
+        name: {p: measure(parts[p], logits[p]) for p in unseen} for name, (parts, logits) in scored.items()
     }
-    require_both_labels(parts["validation"], "validation")
-    made_from = {"data": {part: file_hash(paths[part]) for part in parts}, "max_examples": limit}
-    with closing(Memo(data / "scores.sqlite")) as memo:
-        if (folder / "evidence" / WEIGHTS).exists():
-            logits = {
-                name: _scale(folder / name, parts, memo, made_from, trust_code) for name in ("evidence", "lm")
-            }
-            logits["full"] = _blend(folder, parts, logits, made_from)
-        else:
-            name = "evidence" if (folder / WEIGHTS).exists() else "lm"
-            logits = {name: _scale(folder, parts, memo, made_from, trust_code)}
-    unseen = [part for part in parts if part != "validation" and parts[part]]
-    figures = {name: {part: _measure(parts[part], logits[name][part]) for part in unseen} for name in logits}
     write_json(folder / "figures.json", made_from | {"figures": figures})
     return figures
 
 
-def _labels(examples: Sequence[Example]) -> Labels:
-    return np.array([example.correct for example in examples], dtype=bool)
+def as_served(path: Path) -> list[Example]:
+    """A live request does not say what kind of task it is."""
+    return [example.model_copy(update={"kind": None}) for example in scorable(read_examples(path))]
 
 
-def _scale(folder: Path, parts: Parts, memo: Memo, made_from: dict[str, Any], trust_code: bool) -> Logits:
-    earlier = read_calibration(folder) if (folder / CALIBRATION).exists() else Calibration(a=1, b=0)
-    reader: _Reader
-    if (folder / WEIGHTS).exists():
-        reader = LinearReader(folder)
-    else:
-        from jedi_ladder.verify.checkpoint import open_checkpoint
-        from jedi_ladder.verify.lm import GapReader
-
-        reader = GapReader(open_checkpoint(folder, trust_code), earlier.accept_token, earlier.escalate_token)
-    fitted_for = reader.fingerprints()
-
-    def gap(example: Example) -> float:
-        key = digest(fitted_for, earlier.accept_token, earlier.escalate_token, example.model_dump())
-        if (known := memo.get(key)) is None:
-            memo.put(key, known := reader.gap(*example.opened()))
-        return float(known)
-
-    gaps = {
-        part: np.array([gap(example) for example in tqdm(examples, f"score {part}", disable=None)])
+def _evidence(folder: Path, parts: Parts) -> tuple[Calibration, Logits]:
+    reader = EvidenceReader(folder)
+    scores = {
+        part: np.array([reader.gap(*x.opened()) for x in tqdm(examples, f"check {part}", disable=None)])
         for part, examples in parts.items()
     }
-    (a,), b = fit_platt(gaps["validation"][:, None], _labels(parts["validation"]))
-    write_json(
-        folder / CALIBRATION, earlier.model_dump() | {"a": a, "b": b, "fitted_for": fitted_for} | made_from
-    )
-    return {part: a * values + b for part, values in gaps.items()}
+    unfitted = Calibration(a=1, b=0, fitted_for=reader.fingerprints())
+    return fit_scaling(unfitted, scores["validation"], parts["validation"]), scores
 
 
-def _blend(folder: Path, parts: Parts, logits: dict[str, Logits], made_from: dict[str, Any]) -> Logits:
-    from jedi_ladder.verify.full import BLEND, Blend, part_fingerprints
+def _lm(folder: Path, parts: Parts, data: Path, trust_code: bool) -> tuple[Calibration, Logits]:
+    from jedi_ladder.train.calibrate_lm import calibrate_lm
 
-    columns = {part: np.column_stack([logits["evidence"][part], logits["lm"][part]]) for part in parts}
-    (evidence, lm), bias = fit_platt(columns["validation"], _labels(parts["validation"]))
-    blend = Blend(evidence=evidence, lm=lm, bias=bias, fitted_for=part_fingerprints(folder))
-    write_json(folder / BLEND, blend.model_dump() | made_from)
-    return {part: values @ np.array([evidence, lm]) + bias for part, values in columns.items()}
+    with closing(Memo(data / "scores.sqlite")) as memo:
+        return calibrate_lm(folder, parts, memo, trust_code)
 
 
-def _measure(examples: Sequence[Example], logits: Floats) -> dict[str, Any]:
+def _among(chosen: Sequence[Example], examples: Sequence[Example], values: Floats) -> Floats:
+    by_identity = dict(zip(map(id, examples), values, strict=True))
+    return np.array([by_identity[id(example)] for example in chosen])
+
+
+def _blend(folder: Path, parts: Parts, evidence: Logits, lm: Logits) -> tuple[Blend, Logits]:
+    free = {part: [Reading(*x.opened()).kind == "open" for x in examples] for part, examples in parts.items()}
+    checkable, free_text = mixes = [
+        fit_mix(evidence["validation"][its], lm["validation"][its], list(compress(parts["validation"], its)))
+        for its in (~np.array(free["validation"]), np.array(free["validation"]))
+    ]
+    logits = {
+        part: np.array(
+            [
+                z + mixes[its].shift(z, other)
+                for z, other, its in zip(evidence[part], lm[part], free[part], strict=True)
+            ]
+        )
+        for part in parts
+    }
+    return Blend(checkable=checkable, free_text=free_text, fitted_for=part_fingerprints(folder)), logits
+
+
+def measure(examples: Sequence[Example], logits: Floats) -> dict[str, Any]:
     """AUROC is taken within each source and model, so that knowing which model is strong earns nothing."""
-    correct, groups = _labels(examples), codes([(example.source, example.model) for example in examples])
+    logits, examples = logits[[x.real for x in examples]], [x for x in examples if x.real]
+    correct, groups = (
+        np.array([example.correct for example in examples]),
+        codes([(example.source, example.model) for example in examples]),
+    )
     shortness = np.array([-len(example.opened()[1].shown) for example in examples], dtype=float)
-    tasks = codes([example.task_id or digest(example.task) for example in examples])
+    tasks = codes([example.task_key for example in examples])
     sources = np.array([example.source or "" for example in examples])
 
     def figures(rows: Labels) -> dict[str, Any]:

@@ -1,10 +1,9 @@
 """Fine-tune a verifier with TRL. The loss falls on the verdict token alone."""
 
-import random
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +15,11 @@ from transformers import TrainerState
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
-from jedi_ladder.errors import InputError
 from jedi_ladder.ladder.hardware import load_causal_model, load_tokenizer, model_folder, pick_device
-from jedi_ladder.store.files import file_hash, read_json, write_json
-from jedi_ladder.train.card import write_card
-from jedi_ladder.train.examples import Example, part_path, read_examples, require_both_labels
+from jedi_ladder.train.examples import Example, part_path, read_examples, require_both_labels, sample
 from jedi_ladder.train.recipe import Recipe
-from jedi_ladder.verify.checkpoint import RECORD
+from jedi_ladder.train.run import Run, training_examples
+from jedi_ladder.verify.calibration import VERDICTS
 from jedi_ladder.verify.prompt import Prompt
 from jedi_ladder.verify.view import View
 
@@ -44,32 +41,30 @@ class _VerdictTrainer(SFTTrainer):
             logits_to_keep=places - 1,
             use_cache=False,
         ).logits
-        return torch.nn.functional.cross_entropy(logits[rows, rows].float(), inputs["labels"][rows, places])
+        logprobs = logits[rows, rows].float().log_softmax(-1).gather(1, inputs["verdicts"])
+        return -(logprobs * inputs["shares"]).sum(1).mean()
 
 
 def finetune(data: Path, out: Path, recipe: Recipe) -> bool:
     """Train into `out`, or go on from its last checkpoint. True in the one process that holds the result."""
-    train = read_examples(part_path(data, "train"), recipe.max_examples)
-    validation = read_examples(part_path(data, "validation"), recipe.max_validation)
-    require_both_labels(train, "train")
+    train = training_examples(data, recipe)
+    validation = sample(
+        [x for x in read_examples(part_path(data, "validation")) if x.real], recipe.max_validation
+    )
     require_both_labels(validation, "validation")
     device, dtype = pick_device()
     processes = PartialState(cpu=device.type == "cpu")
-    made_from = {
-        "recipe": asdict(recipe),
-        "data": {part: file_hash(part_path(data, part)) for part in ("train", "validation")},
-    }
-    checkpoints = out / "checkpoints"
+    run, checkpoints = Run(data, out, recipe), out / "checkpoints"
     with processes.local_main_process_first():
         base = model_folder(recipe.base)
-        if _finished(out, made_from):
+        if run.finished():
             return bool(processes.is_main_process)
         if processes.is_local_main_process:
-            write_json(out / RECORD, made_from)
+            run.begin()
 
     # The master weights stay in fp32: steps of 2e-5 would vanish in bf16's rounding.
     model, tokenizer = load_causal_model(base, torch.float32, recipe.layers), load_tokenizer(base)
-    prompt = Prompt(tokenizer, View())
+    prompt = Prompt(tokenizer)
     share = max(1, recipe.batch_size // processes.num_processes)
     # Padding wastes a CPU's time, while a GPU wants several examples at once.
     at_once = max(n for n in range(1, 5) if share % n == 0) if device.type == "cuda" else 1
@@ -77,8 +72,8 @@ def finetune(data: Path, out: Path, recipe: Recipe) -> bool:
     trainer = _VerdictTrainer(
         model=model,
         processing_class=tokenizer,
-        train_dataset=_dataset(train, prompt, recipe.hide_model),
-        eval_dataset=_dataset(validation, prompt, recipe.hide_model),
+        train_dataset=_dataset(train, prompt),
+        eval_dataset=_dataset(validation, prompt),
         peft_config=_lora(recipe, model.config.num_hidden_layers),
         args=SFTConfig(
             output_dir=str(checkpoints),
@@ -95,6 +90,7 @@ def finetune(data: Path, out: Path, recipe: Recipe) -> bool:
             activation_checkpointing=device.type == "cuda",
             ddp_find_unused_parameters=False,
             max_length=None,
+            remove_unused_columns=False,
             pad_to_multiple_of=None,
             dataset_kwargs={"skip_prepare_dataset": True},
             eval_strategy="steps",
@@ -109,13 +105,13 @@ def finetune(data: Path, out: Path, recipe: Recipe) -> bool:
             seed=recipe.seed,
         ),
     )
+    trainer.data_collator = partial(_collate, trainer.data_collator)
     trainer.train(resume_from_checkpoint=_last_checkpoint(checkpoints))
     processes.wait_for_everyone()
     if not processes.is_main_process:
         return False
     _export(trainer.model, tokenizer, out, recipe)
     result = {
-        "base_revision": None if Path(recipe.base).is_dir() else base.name,
         "examples": len(train),
         "processes": processes.num_processes,
         "steps": trainer.state.global_step,
@@ -124,20 +120,9 @@ def finetune(data: Path, out: Path, recipe: Recipe) -> bool:
             str(x["step"]): x["eval_loss"] for x in trainer.state.log_history if "eval_loss" in x
         },
     }
-    write_card(out, recipe, result)
-    write_json(out / RECORD, made_from | {"result": result})
+    run.finish(base, result)
     shutil.rmtree(checkpoints)
     return True
-
-
-def _finished(out: Path, made_from: dict[str, Any]) -> bool:
-    """Refuse a folder that holds anything but this very run."""
-    if not out.exists() or not any(out.iterdir()):
-        return False
-    record = read_json(out / RECORD) if (out / RECORD).exists() else {}
-    if any(record.get(key) != value for key, value in made_from.items()):
-        raise InputError(f"{out} holds other files, or a run with other data or settings; give a new --out")
-    return "result" in record
 
 
 def _interval(recipe: Recipe) -> float:
@@ -156,16 +141,18 @@ def _last_checkpoint(folder: Path) -> str | None:
     return steps[max(steps)] if steps else None
 
 
-def _dataset(examples: Sequence[Example], prompt: Prompt, hide_model: float) -> Dataset:
-    chance = random.Random(0)
-    verdicts = {True: prompt.verdict_token("accept"), False: prompt.verdict_token("escalate")}
-    columns: dict[str, list[Any]] = {"input_ids": [], "labels": []}
+def _dataset(examples: Sequence[Example], prompt: Prompt) -> Dataset:
+    """`shares` is how the loss is divided between the two verdicts, which a soft target makes uneven."""
+    verdicts, rows = [prompt.first_token(word) for word in VERDICTS], []
     for example in examples:
-        task, answer = example.opened()
-        tokens = prompt.tokens(task, replace(answer, model=None) if chance.random() < hide_model else answer)
-        columns["input_ids"].append([*tokens, verdicts[example.correct]])
-        columns["labels"].append([_UNSCORED] * len(tokens) + [verdicts[example.correct]])
-    return Dataset.from_dict(columns)
+        tokens, verdict = prompt.tokens(View().query(*example.opened())), verdicts[not example.correct]
+        labelled = {"input_ids": [*tokens, verdict], "labels": [_UNSCORED] * len(tokens) + [verdict]}
+        rows.append(labelled | {"verdicts": verdicts, "shares": [example.wanted, 1 - example.wanted]})
+    return Dataset.from_list(rows)
+
+
+def _collate(pad: Any, rows: list[dict[str, Any]]) -> Any:
+    return pad(rows) | {name: torch.tensor([row[name] for row in rows]) for name in ("verdicts", "shares")}
 
 
 def _lora(recipe: Recipe, depth: int) -> LoraConfig | None:
@@ -184,10 +171,7 @@ def _lora(recipe: Recipe, depth: int) -> LoraConfig | None:
 
 def _export(model: Any, tokenizer: Any, out: Path, recipe: Recipe) -> None:
     if recipe.adapter_only:
-        base = Path(recipe.base)
-        model.peft_config["default"].base_model_name_or_path = (
-            str(base.resolve()) if base.is_dir() else recipe.base
-        )
+        model.peft_config["default"].base_model_name_or_path = recipe.base_name
         model.save_pretrained(out)
         return
     (model.merge_and_unload() if recipe.lora_rank else model).save_pretrained(out)

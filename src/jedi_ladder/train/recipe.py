@@ -1,6 +1,7 @@
 """How a language-model verifier is fine-tuned. The defaults are the published recipe."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from jedi_ladder.errors import InputError
 
@@ -18,7 +19,10 @@ class Recipe:
     lora_rank: int | None = None
     lora_layers: int | None = None
     layers: int | None = None
-    hide_model: float = 0.0
+    head_only: bool = False
+    soft_targets: Path | None = None
+    soft_weight: float = 0.3
+    soft_where_right: bool = False
     max_examples: int | None = None
     max_validation: int | None = 2000
     checkpoints: int = 8
@@ -26,8 +30,17 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if (self.adapter_only or self.lora_layers) and not self.lora_rank:
+        if self.head_only and self.lora_rank:
+            raise InputError(
+                "--head-only leaves the model frozen, and --lora-rank does not; give one of them"
+            )
+        if (self.lora_layers or (self.adapter_only and not self.head_only)) and not self.lora_rank:
             raise InputError("--adapter-only and --lora-layers describe a LoRA; give --lora-rank too")
+
+    @property
+    def base_name(self) -> str:
+        """A name that finds the base from any working folder."""
+        return str(Path(self.base).resolve()) if Path(self.base).is_dir() else self.base
 
     @property
     def peak_rate(self) -> float:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TypeGuard
 
 from tqdm import tqdm
 
@@ -36,34 +37,34 @@ def split(
     settled = _settled(out, tasks_path, answers)
     parts = assign_parts(tasks, hold_out, settled)
 
-    def graded(fields: Fields) -> AnswerRecord:
+    def graded(fields: Fields) -> tuple[AnswerRecord, Example]:
         answer = answer_record(fields)
         if answer.grade is None:
             raise InputError("it has no grade; run `jedi grade` first")
         if answer.task_id not in tasks:
             raise InputError(f"{tasks_path} has no task {answer.task_id!r}; give the tasks that it answers")
-        return answer
+        return answer, _example(tasks[answer.task_id], answer, fields.get("logprobs"))
 
     counts: Counter[tuple[str, bool]] = Counter()
     wrong_in_train = []
     with ExitStack() as stack:
         write = {part: stack.enter_context(writing_rows(part_path(out, part))) for part in PARTS}
-        for answer in tqdm(
+        for answer, example in tqdm(
             good_rows(answer_rows(answers), graded, report), "split", unit=" answers", disable=None
         ):
             part = parts[answer.task_id]
             if answer.grade == "ungraded" or (answer.extra and part != "train"):
                 continue
-            write[part](_example(tasks[answer.task_id], answer))
+            write[part](example.model_dump())
             counts[part, answer.grade == "correct"] += 1
             if part == "train" and answer.grade == "wrong":
-                wrong_in_train.append(answer)
+                wrong_in_train.append(example)
         if not counts:
             raise InputError(f"{answers} has no answer graded correct or wrong; run `jedi grade` first")
         random.Random(0).shuffle(wrong_in_train)
         wanted = math.ceil(counts["train", True] * wrong_share / (1 - wrong_share))
-        for answer in (wrong_in_train * _MOST_COPIES)[len(wrong_in_train) : wanted]:
-            write["train"](_example(tasks[answer.task_id], answer))
+        for example in (wrong_in_train * _MOST_COPIES)[len(wrong_in_train) : wanted]:
+            write["train"](example.model_dump())
             counts["train", False] += 1
         write_json(out / _SETTLED, {"prompts": settled})
     inputs = {"tasks": tasks_path, "answers": answers}
@@ -80,14 +81,20 @@ def _settled(out: Path, *inputs: Path) -> dict[str, str]:
     return dict(read_json(out / _SETTLED)["prompts"]) if (out / _SETTLED).exists() else {}
 
 
-def _example(task: TaskRecord, answer: AnswerRecord) -> Fields:
+def _example(task: TaskRecord, answer: AnswerRecord, logprobs: object) -> Example:
     return Example(
         task=task.question,
         answer=answer.text,
         model=answer.model,
         kind=task.kind,
         finish_reason=answer.finish_reason,
+        # Other tools give this name to other shapes, which say nothing against the rest of the row.
+        logprobs=logprobs if _is_numbers(logprobs) else None,
         correct=answer.grade == "correct",
         task_id=task.id,
         source=task.source,
-    ).model_dump()
+    )
+
+
+def _is_numbers(value: object) -> TypeGuard[list[float]]:
+    return isinstance(value, list) and all(isinstance(number, int | float) for number in value)

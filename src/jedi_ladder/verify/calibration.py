@@ -10,6 +10,7 @@ from jedi_ladder.store.files import read_json
 from jedi_ladder.store.schema import Model, validated
 
 CALIBRATION = "calibration.json"
+VERDICTS = ("accept", "escalate")
 
 
 def sigmoid(z: float) -> float:
@@ -23,9 +24,17 @@ class Calibration(BaseModel):
 
     a: float
     b: float
-    accept_token: str | int = "accept"
-    escalate_token: str | int = "escalate"
+    accept_token: str | int = VERDICTS[0]
+    escalate_token: str | int = VERDICTS[1]
+    int8: bool = False
+    """Whether the model was seen to give nearly the same P in 8-bit integers."""
     fitted_for: dict[str, str] = {}
+    probes: tuple[float, ...] = ()
+    """The model's gaps on a few fixed answers, by which it is known again behind a server."""
+
+    @property
+    def verdicts(self) -> tuple[str | int, str | int]:
+        return self.accept_token, self.escalate_token
 
     def logit(self, z: float) -> float:
         return self.a * z + self.b

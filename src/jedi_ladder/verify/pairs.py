@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat
 
 from jedi_ladder.ladder.task import Answer, Kind, Task, standard_finish
 from jedi_ladder.ladder.thinking import split_thinking
@@ -18,7 +18,11 @@ class Pair(BaseModel):
     model: str | None = None
     kind: AnyCaseKind = None
     finish_reason: str | None = None
+    logprobs: list[FiniteFloat] | None = None
 
     def opened(self) -> tuple[Task, Answer]:
         finish = standard_finish(self.finish_reason or "stop")
-        return Task.of(self.task, self.kind), Answer(split_thinking(self.answer or "")[1], self.model, finish)
+        tokens = [{"logprob": logprob} for logprob in self.logprobs or ()]
+        completion = {"choices": [{"logprobs": {"content": tokens}}]} if tokens else {}
+        text = split_thinking(self.answer or "")[1]
+        return Task.of(self.task, self.kind), Answer(text, self.model, finish, completion=completion)

@@ -1,4 +1,4 @@
-"""Change an answer's final value and nothing else. Training learns from these, and diagnosis tests with them."""
+"""Change an answer's final value and nothing else. Training and diagnosis both use these."""
 
 import random
 import re

@@ -1,12 +1,16 @@
 """What the language-model verifier reads. Training and serving both build it here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from jedi_ladder.ladder.kinds import infer_kind
 from jedi_ladder.ladder.task import Answer, Kind, Task, standard_finish
 from jedi_ladder.ladder.thinking import split_thinking
+from jedi_ladder.verify.calibration import VERDICTS
+from jedi_ladder.verify.reader import Query
 
+MAX_TOKENS = 2048
 JEDI_SYSTEM = "Judge the answer. Reply accept if it is correct, or escalate if not."
 
 
@@ -40,3 +44,11 @@ class View:
     def of(self, task: Task, answer: Answer) -> str:
         kind = task.kind or infer_kind(task.text)
         return self.render(task.text, answer.shown, answer.model or "unknown", kind, answer.finish)
+
+    def query(self, task: Task, answer: Answer, verdicts: Sequence[str | int] = VERDICTS) -> Query:
+        return Query(self.system, self.of(task, answer), [[word] for word in verdicts], MAX_TOKENS)
+
+    def opening(self, task: Task, written: str) -> Query:
+        """As much of the query as the rest of the answer leaves unchanged."""
+        views = [self.of(task, Answer(written + more)) for more in ("a", "bb")]
+        return Query(self.system, commonprefix(views), most_tokens=MAX_TOKENS)  # noqa: RUF071
