@@ -1,107 +1,141 @@
-"""Time a request through each interface, small and large, against an instant upstream on loopback.
+"""Time each command and the Python API on a small input and on ten times as much.
 
-python benchmarks/interfaces.py
+python benchmarks/interfaces.py [--tasks 200]
 
-The threshold is 0 and the verifier is `evidence`, so each request is one call and one check. It needs psutil.
+The tasks are made up, the rungs are an instant upstream on loopback, and the verifier is `evidence`. Each
+command runs once, start-up included. benchmarks/gateway.py times `jedi serve`. Left out are `soup` and
+`export`, which take a language model, and `pipeline`, which is the commands from `tasks` to `calibrate`.
 """
 
-import asyncio
-import http.client
-import json
+import argparse
 import os
-import socket
+import random
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-import psutil
+import orjson
 from aiohttp import web
+from loopback import JEDI, completion, environment, json_reply, upstream
 
 from jedi_ladder import Jedi
 
-JEDI = [sys.executable, "-m", "jedi_ladder"]
-QUESTIONS = {
-    "small": "A crate holds 24 jars. How many jars are in 7 crates?",
-    "1 MB": "".join(f"Line {n} of the ledger records a delivery of {n % 97} jars.\n" for n in range(19_000))
-    + "How many jars came in all?",
-}
-ANSWER = "Each crate holds 24 jars, and there are 7 crates. So there are 24 x 7 = 168 jars in all."
+RUNGS = {"small": (0.6, 0.1), "large": (0.9, 2.0)}
+SENTENCES, CALLS = 30, 200
+GRADED = "--tasks tasks.jsonl --answers graded.jsonl"
+COMMANDS = (
+    "tasks given.jsonl --out tasks.jsonl",
+    "generate --tasks tasks.jsonl --out answers.jsonl",
+    "grade --tasks tasks.jsonl --answers answers.jsonl --out graded.jsonl",
+    f"split {GRADED} --out parts",
+    "train --verifier evidence --data parts --out trained",
+    "calibrate trained --data parts",
+    *(f"{command} {GRADED} --out {command}" for command in ("evaluate", "diagnose", "sweep", "tune")),
+    "verify pairs.jsonl",
+    "decide decisions.jsonl",
+)
 
 
-def start_upstream() -> str:
-    async def reply(request: web.Request) -> web.Response:
-        await request.read()
-        choice = {"message": {"content": ANSWER}, "finish_reason": "stop"}
-        return web.json_response(
-            {"choices": [choice], "usage": {"prompt_tokens": 20, "completion_tokens": 30}}
-        )
+def question(a: int, b: int, sentences: int = 0) -> str:
+    story = "".join(f"Shelf {n} of the shop was stocked on day {n % 28 + 1}. " for n in range(sentences))
+    return f"{story}A box holds {a} pens. How many pens are in {b} boxes?"
 
-    app = web.Application(client_max_size=2**25)
-    app.router.add_post("/v1/chat/completions", reply)
-    listener = socket.create_server(("127.0.0.1", 0))
-    serve = partial(
-        web.run_app, app, sock=listener, print=None, handle_signals=False, loop=asyncio.new_event_loop()
+
+def answer(a: int, b: int, sentences: int, slip: int = 0) -> str:
+    steps = "".join(f"With {n} boxes there are {a} x {n} = {a * n} pens.\n" for n in range(2, sentences + 2))
+    return f"{steps}So there are {a} x {b} = {a * b + slip} pens.\nFinal answer: {a * b + slip}"
+
+
+async def reply(request: web.Request) -> web.Response:
+    body = orjson.loads(await request.read())
+    prompt = body["messages"][-1]["content"]
+    chance = random.Random(body["model"] + prompt)
+    if body.get("logprobs"):
+        top = [{"token": token, "logprob": -chance.uniform(1, 4)} for token in ("A", "B", "Yes", "No")]
+        read = completion("A")
+        read["choices"][0]["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
+        return json_reply(read)
+    sizes = re.search(r"holds (\d+) pens.* in (\d+) boxes", prompt)
+    a, b = map(int, sizes.groups()) if sizes else (2, 2)
+    slip = (chance.random() > RUNGS[body["model"]][0]) * chance.randint(1, 9)
+    return json_reply(completion(answer(a, b, prompt.count("Shelf") or chance.randint(0, 9), slip)))
+
+
+def write_inputs(folder: Path, url: str, count: int) -> None:
+    def write(name: str, rows: Iterable[dict]) -> None:
+        (folder / name).write_bytes(b"".join(orjson.dumps(row) + b"\n" for row in rows))
+
+    rungs = "".join(
+        f'[[rungs]]\nname = "{name}"\nbase_url = "{url}"\ninput_price = {price}\noutput_price = {price}\n'
+        for name, (_, price) in RUNGS.items()
     )
-    threading.Thread(target=serve, daemon=True).start()
-    return f"http://127.0.0.1:{listener.getsockname()[1]}"
+    (folder / "jedi.toml").write_text(f'verifier = "evidence"\n{rungs}')
+    sizes = [(n + 2, random.Random(n).randint(12, 99)) for n in range(count)]
+    write("given.jsonl", ({"prompt": question(a, b), "gold": str(a * b), "kind": "num"} for a, b in sizes))
+    write("pairs.jsonl", ({"task": question(a, b), "answer": answer(a, b, a % 10)} for a, b in sizes))
+    asked = {
+        "kind": {"type": "choice", "instructions": "What is it?", "criteria": {"sum": None, "poem": None}}
+    }
+    write("decisions.jsonl", ({"model": "jedi", "state": question(*s), "questions": asked} for s in sizes))
 
 
-def report(
-    label: str, action: Callable[[], object], times: int, server: psutil.Process | None = None
-) -> None:
-    action()
-    seconds, before = [], sum(server.cpu_times()[:2]) if server else 0
-    for _ in range(times):
+def run(folder: Path, command: str, stdin: str = "") -> float:
+    start = time.perf_counter()
+    options = {"cwd": folder, "env": environment(), "input": stdin, "text": True, "capture_output": True}
+    done = subprocess.run([*JEDI, *command.split()], **options)
+    if done.returncode:
+        sys.exit(f"jedi {command} failed:\n{done.stderr[-2000:]}")
+    return time.perf_counter() - start
+
+
+def median_seconds(calls: Iterable[Callable[[], object]]) -> float:
+    seconds = []
+    for call in calls:
         start = time.perf_counter()
-        action()
+        call()
         seconds.append(time.perf_counter() - start)
-    cpu = f", server CPU {1000 * (sum(server.cpu_times()[:2]) - before) / times:.1f} ms" if server else ""
-    print(f"{label}: median {1000 * statistics.median(seconds):.1f} ms{cpu}")
+    return statistics.median(seconds)
 
 
-def command(*arguments: str, stdin: str = "") -> None:
-    subprocess.run([*JEDI, *arguments], input=stdin, text=True, capture_output=True, check=True)
-
-
-def post(connection: http.client.HTTPConnection, body: bytes) -> None:
-    connection.request("POST", "/v1/chat/completions", body)
-    response = connection.getresponse()
-    if response.status != 200 or not response.read():
-        sys.exit(f"the server answered {response.status}")
+def measures(folder: Path, url: str, tasks: int, scale: int) -> Iterator[tuple[str, float]]:
+    folder.mkdir()
+    write_inputs(folder, url, tasks * scale)
+    sentences, sizes = SENTENCES * scale, range(2, CALLS + 2)
+    for command in COMMANDS:
+        yield f"`jedi {command.split()[0]}`, {tasks} tasks, s", run(folder, command)
+    length = f"{SENTENCES} sentences each way"
+    yield f"`jedi ask`, {length}, s", run(folder, "ask --threshold 0", question(7, 24, sentences))
+    with Jedi(folder / "jedi.toml", threshold=0) as jedi:
+        asks = (partial(jedi.ask, question(a, 24, sentences)) for a in sizes)
+        yield f"`Jedi.ask`, {length}, ms", 1000 * median_seconds(asks)
+        checks = (partial(jedi.verify, question(a, 24, sentences), answer(a, 24, sentences)) for a in sizes)
+        yield f"`Jedi.verify`, {length}, ms", 1000 * median_seconds(checks)
 
 
 def main() -> None:
-    url = start_upstream()
-    os.environ["JEDI_ENDPOINTS"] = json.dumps({"small": url, "large": url})
-    Path("jedi.toml").write_text('threshold = 0\nverifier = "evidence"\n')
-    report("jedi --help", partial(command, "--help"), 10)
-    server = psutil.Popen([*JEDI, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True)
-    try:
-        connection = http.client.HTTPConnection(server.stderr.readline().split("/")[2])
-        with Jedi() as jedi:
-            for size, question in QUESTIONS.items():
-                times = 1000 if size == "small" else 50
-                report(f"jedi ask, {size}", partial(command, stdin=question), 5)
-                report(f"Python, {size}", partial(jedi.ask, question), times)
-                connection.close()
-                for stream in (False, True):
-                    body = json.dumps({"messages": [{"role": "user", "content": question}], "stream": stream})
-                    label = f"HTTP{' stream' * stream}, {size}"
-                    report(label, partial(post, connection, body.encode()), times, server)
-    finally:
-        server.terminate()
-    for rows in (1, 10_000):
-        lines = (json.dumps({"task": QUESTIONS["small"], "answer": f"{n}. {ANSWER}"}) for n in range(rows))
-        report(f"jedi verify, {rows:,} rows", partial(command, "verify", "-", stdin="\n".join(lines)), 3)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--tasks", type=int, default=200, help="in the small input; two rungs answer each")
+    tasks = parser.parse_args().tasks
+    os.environ.pop("JEDI_ENDPOINTS", None)
+    with upstream(reply) as url, tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        write_inputs(home, url, 0)
+        run(home, "doctor")  # once unmeasured, so that files are compiled and cached
+        print("| interface, small input, unit | small | tenfold | ratio |\n|---|---|---|---|")
+        for command in ("--help", "init --config new.toml", "doctor"):
+            print(f"| `jedi {command.split()[0]}`, s | {run(home, command):.2f} | | |")
+        both = (measures(home / str(scale), url, tasks, scale) for scale in (1, 10))
+        for (label, small), (_, tenfold) in zip(*both, strict=True):
+            print(f"| {label} | {small:.2f} | {tenfold:.2f} | {tenfold / small:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        main()
+    main()
