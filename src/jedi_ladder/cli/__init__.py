@@ -6,7 +6,20 @@ from typing import NoReturn
 
 import click
 
-from jedi_ladder.cli import ask, data, doctor, generate, init, measure, pipeline, serve, train, tune, verify
+from jedi_ladder.cli import (
+    ask,
+    data,
+    decide,
+    doctor,
+    generate,
+    init,
+    measure,
+    pipeline,
+    serve,
+    train,
+    tune,
+    verify,
+)
 from jedi_ladder.errors import JediError
 
 _TRAIN_MODULES = {"accelerate", "datasets", "peft", "pyarrow", "torch", "transformers", "trl"}
@@ -32,7 +45,7 @@ class _AskByDefault(click.Group):
     cls=_AskByDefault,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     commands=[
-        *(ask.ask, serve.serve, verify.verify, init.init, doctor.doctor),
+        *(ask.ask, serve.serve, verify.verify, decide.decide, init.init, doctor.doctor),
         *_TUNE_COMMANDS,
         *(
             data.tasks,
@@ -41,6 +54,8 @@ class _AskByDefault(click.Group):
             data.split,
             train.train,
             train.calibrate,
+            train.soup,
+            train.export,
             pipeline.pipeline,
         ),
     ],
