@@ -21,9 +21,9 @@ ROOT = Path(__file__).resolve().parents[1]
 SAMPLE, EVERYDAY = ROOT / "src/jedi_ladder/sample", ROOT / "data/everyday"
 RECIPE = (
     "--verifier full --run-code --base HuggingFaceTB/SmolLM2-360M-Instruct --layers 10 --head-only "
-    "--adapter-only --max-examples 5500"
+    "--adapter-only --max-examples 2500"
 )
-CALIBRATION_EXAMPLES = 1200
+CALIBRATION_EXAMPLES = 700
 # Real answers to tasks like the everyday ones, which say how often such an answer is right.
 OPEN_SOURCES = ("mt-bench", "everyday")
 
@@ -79,6 +79,7 @@ def main(tasks: Path, graded: Path, work: Path) -> None:
     parts, verifier = prepare(tasks, graded, work), work / "verifier"
     jedi("train", "--data", parts, "--out", verifier, *RECIPE.split())
     jedi("calibrate", verifier, "--data", parts, "--max-examples", CALIBRATION_EXAMPLES)
+    shutil.rmtree(BUNDLED / "lm")
     shutil.copytree(verifier, BUNDLED, dirs_exist_ok=True, ignore=shutil.ignore_patterns("README.md"))
 
 

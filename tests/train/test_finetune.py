@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.train import augment
 from jedi_ladder.train import finetune as module
 from jedi_ladder.train.calibrate import calibrate
 from jedi_ladder.train.examples import read_examples
@@ -25,7 +27,9 @@ OUT = Path("verifier")
 
 
 @pytest.fixture
-def recipe(toy_model):
+def recipe(toy_model, monkeypatch):
+    """Four steps, which flawed twins would add to."""
+    monkeypatch.setattr(augment, "TWINS", 0)
     return Recipe(
         str(toy_model),
         1,
@@ -165,5 +169,6 @@ def test_two_processes_share_the_batch_under_accelerate(toy_model, toy_data):
         text=True,
     )
     assert run.returncode == 0, run.stderr
-    assert (result()["processes"], result()["steps"], run.stderr.count("Trained verifier")) == (2, 4, 1)
+    steps = math.ceil(result()["examples"] / 8)
+    assert (result()["processes"], result()["steps"], run.stderr.count("Trained verifier")) == (2, steps, 1)
     assert AutoModelForCausalLM.from_pretrained(OUT).config.num_hidden_layers == 2

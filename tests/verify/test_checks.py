@@ -63,7 +63,7 @@ def test_a_sum_is_a_slip_exactly_when_it_is_wrong(left, sign, right, error):
     ("task", "answer", "feature"),
     [
         (PENCILS, "15 / 3 = 5 groups, and 5 x 1.20 = 6.\nFinal answer: 8", "final_unsupported"),
-        (PENCILS, "Pencils are sold in groups, and so we must first", "no_final"),
+        (PENCILS, "Pencils are sold in groups, and so we must", "no_final"),
         (PENCILS, "Perhaps 3 x 1.20 = 3.60, but I am not sure.\nFinal answer: 3.60", "hedges"),
         (PENCILS, "3 x 1.20 = 3.60.\nFinal answer: 3.60", "unused_givens"),
         ("What is 37 x 48?", "1676", "slips"),

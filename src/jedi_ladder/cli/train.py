@@ -103,11 +103,13 @@ def calibrate(
     config: Path | None,
 ) -> None:
     """Calibrate the verifier in FOLDER, and report on test tasks."""
-    if not judge:
-        return run_calibrate(folder, data, max_examples, trust_verifier_code)
     from jedi_ladder.ladder.config import load_config
     from jedi_ladder.train.calibrate_judge import calibrate_judge
+    from jedi_ladder.verify.judge import JUDGE, read_judge_fit
 
+    judge = judge or (read_judge_fit(folder).name if (folder / JUDGE).exists() else None)
+    if not judge:
+        return run_calibrate(folder, data, max_examples, trust_verifier_code)
     return _report(folder, calibrate_judge(folder, data, max_examples, load_config(config), judge))
 
 

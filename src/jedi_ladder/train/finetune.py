@@ -112,7 +112,6 @@ def finetune(data: Path, out: Path, recipe: Recipe) -> bool:
         return False
     _export(trainer.model, tokenizer, out, recipe)
     result = {
-        "examples": len(train),
         "processes": processes.num_processes,
         "steps": trainer.state.global_step,
         "best_step": trainer.state.best_global_step,
@@ -120,7 +119,7 @@ def finetune(data: Path, out: Path, recipe: Recipe) -> bool:
             str(x["step"]): x["eval_loss"] for x in trainer.state.log_history if "eval_loss" in x
         },
     }
-    run.finish(base, result)
+    run.finish(base, train, result)
     shutil.rmtree(checkpoints)
     return True
 

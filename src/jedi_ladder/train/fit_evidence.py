@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.records.fitted import write_fitted_on
 from jedi_ladder.sandbox import Sandbox
 from jedi_ladder.store.files import file_hash, replacing, write_json
 from jedi_ladder.train.augment import augmented
@@ -37,6 +38,7 @@ def fit_evidence(data: Path, out: Path, sandbox: Sandbox | None = None) -> None:
     scored = zip(examples, unseen_logits(found, rows, arrays).tolist(), strict=True)
     context = fit_context([(example, logit) for example, logit in scored if example.real], sandbox)
     write_evidence(out, data, found.names, arrays, context)
+    write_fitted_on(out, (example.opened()[0] for example in examples if example.real))
 
 
 def write_evidence(

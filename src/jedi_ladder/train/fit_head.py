@@ -28,6 +28,8 @@ from jedi_ladder.verify.prompt import Prompt
 from jedi_ladder.verify.view import View
 
 _PENALTIES, _FOLDS = (10.0, 100.0, 300.0, 1000.0, 3000.0), 4
+# Rounding to 8 bits disturbs one state far more than the mean of all, so the head leans on the mean.
+_LAST_SHARE = 0.25
 
 
 def frozen_inputs(base: Path, layers: int | None, examples: Sequence[Example], cache: Path) -> Array:
@@ -59,7 +61,7 @@ def fit_weights(inputs: Array, wanted: Array, tasks: Array) -> tuple[dict[str, A
         rest: Array = rows - (rows * along).sum(-1, keepdims=True) * along
         return rest
 
-    scale = 1 / np.maximum(across(inputs).std(0), 1e-6)
+    scale = np.array([[_LAST_SHARE], [1]]) / np.maximum(across(inputs).std(0), 1e-6)
     columns = np.column_stack([(across(inputs) * scale).reshape(len(inputs), -1), np.full(len(inputs), 30)])
     columns, losses = columns.astype(np.float32), {}
     for penalty in _PENALTIES:
@@ -89,5 +91,5 @@ def fit_head(data: Path, out: Path, recipe: Recipe) -> bool:
         fold_head(model, head, *map(Prompt(tokenizer).first_token, VERDICTS))
         model.save_pretrained(out)
         tokenizer.save_pretrained(out)
-    run.finish(base, {"examples": len(examples), "loss_by_penalty": losses})
+    run.finish(base, examples, {"loss_by_penalty": losses})
     return True

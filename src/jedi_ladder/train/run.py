@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from jedi_ladder.errors import InputError
+from jedi_ladder.records.fitted import write_fitted_on
 from jedi_ladder.store.files import file_hash, read_json, write_json
 from jedi_ladder.store.rows import good_rows, json_rows, refuse
 from jedi_ladder.store.schema import validated
@@ -72,8 +73,13 @@ class Run:
     def begin(self) -> None:
         write_json(self._out / RECORD, self._made_from)
 
-    def finish(self, base: Path, result: dict[str, Any]) -> None:
+    def finish(self, base: Path, examples: list[Example], result: dict[str, Any]) -> None:
         revision = None if Path(self._recipe.base).is_dir() else base.name
-        result = {"base": self._recipe.base_name, "base_revision": revision} | result
+        result = {
+            "base": self._recipe.base_name,
+            "base_revision": revision,
+            "examples": len(examples),
+        } | result
+        write_fitted_on(self._out, (example.opened()[0] for example in examples if example.real))
         write_card(self._out, self._recipe, result)
         write_json(self._out / RECORD, self._made_from | {"result": result})
