@@ -15,6 +15,7 @@ from jedi_ladder.gateway.chat import Chat
 from jedi_ladder.gateway.exchange import Exchange
 from jedi_ladder.gateway.guards import Gate, api_keys, read_json_body
 from jedi_ladder.gateway.responses import Responses
+from jedi_ladder.gateway.systemone import systemone_routes
 from jedi_ladder.gateway.watch import Watch
 from jedi_ladder.gateway.wire import Failure, failure_of, json_response
 from jedi_ladder.ladder.policy import assess
@@ -47,6 +48,7 @@ def create_app(jedi: AsyncJedi) -> FastAPI:
     for kind in (JediError, HTTPException, Exception):
         app.add_exception_handler(kind, as_openai_error)
     _add_ladder_routes(app, jedi, watch)
+    app.include_router(systemone_routes(jedi))
     app.include_router(watch.routes)
 
     keyless = [_health_routes(jedi), watch.pages]

@@ -6,7 +6,6 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -70,7 +69,9 @@ class Embedded:
 
     async def stream(self, task: Task, hear: Listener) -> None:
         loop, drafts = asyncio.get_running_loop(), asyncio.Queue[str | None]()
-        writing = loop.create_task(self._reply(task, partial(loop.call_soon_threadsafe, drafts.put_nowait)))
+        writing = loop.create_task(
+            self._reply(task, lambda text: loop.call_soon_threadsafe(drafts.put_nowait, text))
+        )
         writing.add_done_callback(lambda _: drafts.put_nowait(None))
         sent = 0
         try:

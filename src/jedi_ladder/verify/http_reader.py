@@ -21,8 +21,10 @@ _ONE_TOKEN = {"max_tokens": 1, "temperature": 1, "logprobs": True, "top_logprobs
 _FLOOR = -50.0
 _SHORTEST_PIECE = 3
 # Servers tokenize a message with its template, so text that spells a control token could close the turn.
+# Only the common families' are changed, since any change to ordinary text would move a score.
 _CONTROL_TOKEN = re.compile(
-    r"<(?=[|｜]|\w{1,40}\|>|/?(?:s|bos|eos|think|\w{1,20}[_:]\w{1,40})>)|\[(?=/?[A-Z_]{4,40}\])"
+    r"<(?=[|｜]|\w{1,40}\|>|/?(?:s|bos|eos|think|tool_\w{1,9}|(?:start|end)_of_\w{1,9}|extra_id_\d)>)"
+    r"|\[(?=/?(?:INST|SYSTEM_PROMPT|THINK|AVAILABLE_TOOLS|TOOL_[A-Z]{1,9})\])"
 )
 
 
