@@ -61,11 +61,11 @@ LADDERS = {
 }
 ONE_POINT = Goal("max-loss", 0.01)
 GUARANTEES = Goal("max-loss", 0.02, 0.95), Goal("max-error", 0.05, 0.95), Goal("budget", 0.4, 0.95)
-VERIFIER_FOLDS, PROFILE_FOLDS, PROMPTS, DRAWS, TESTED, SIMULATIONS = 3, 5, 300, 10, 2000, 500
+VERIFIER_FOLDS, PROFILE_FOLDS, FEW, DRAWS, TESTED, SIMULATIONS = 3, 5, 300, 5, 2000, 500
 MEASURED = "tasks", "points against the top rung", "share of its bill"
 HEADINGS = {
     "tuned": ("ladder", "method", "rule", *MEASURED, "in hindsight"),
-    "unlabelled": ("ladder", "method", *MEASURED, "worst points", "worst share"),
+    "few": ("ladder", "method", "given", *MEASURED, "worst points", "worst share"),
     "guarantees": ("ladder", "goal", "profile given", "goal broken", "mean share of the bill"),
     "routellm": ("verdicts", "tasks", "APGR", "CPT(50%)", "CPT(80%)"),
 }
@@ -157,21 +157,20 @@ class Bench:
             hindsight = curve.share_of_bill[curve.cheapest_within(ONE_POINT.value)]
             yield [*self.label, rule, *figures(self.points[rule]), f"{hindsight:.2f}"]
 
-    def unlabelled(self) -> Rows:
-        results = []
+    def few(self, graded: bool) -> Rows:
+        """Tuned with the defaults on a few drawn tasks, and measured by the true grades of others."""
+        measurable = np.any([unseen for _, unseen in self.splits], axis=0)
+        pool, results = np.flatnonzero(measurable if measurable.all() else ~measurable), []
         for draw in range(DRAWS):
-            unseen = self.splits[draw % len(self.splits)][1]
-            prompts = self.recording.only(
-                np.random.default_rng(draw).permutation(np.flatnonzero(~unseen))[:PROMPTS]
-            )
-            labelled = agreement_labels(prompts, self.scores, feedback=False, strict=False)
-            rule = tune(labelled, self.scores, DEFAULT_GOALS["agreement"]).rule
-            measured = self.recording.only(np.flatnonzero(unseen))
-            results.append(profile_curve(measured, self.scores, rule, [rule.threshold]))
-        # A round is as many draws as it takes to measure every task once.
-        rounds = [pooled(results[n : n + len(self.splits)]) for n in range(0, DRAWS, len(self.splits))]
-        points, share = max(r.loss.mean() for r in rounds), max(r.share_of_bill[0] for r in rounds)
-        yield [*self.label, *figures(pooled(results)), f"{-100 * points:+.1f}", f"{share:.2f}"]
+            rows = np.random.default_rng(draw).permutation(pool)[:FEW]
+            drawn = self.recording.only(rows)
+            drawn = drawn if graded else agreement_labels(drawn, self.scores, feedback=False, strict=False)
+            rule = tune(drawn, self.scores, DEFAULT_GOALS[drawn.measure]).rule
+            others = self.recording.only(np.setdiff1d(np.flatnonzero(measurable), rows))
+            results.append(profile_curve(others, self.scores, rule, [rule.threshold]))
+        loss, share = max(r.loss.mean() for r in results), max(r.share_of_bill[0] for r in results)
+        given = "grades" if graded else "prompts alone"
+        yield [*self.label, given, *figures(pooled(results)), f"{-100 * loss:+.1f}", f"{share:.2f}"]
 
     def guarantees(self) -> Rows:
         """The measured tasks stand for all traffic, so the truth is known. Each run draws from them."""
@@ -232,12 +231,13 @@ def main() -> None:
 
     def measure(bench: Bench) -> Bench:
         tables["tuned"] += bench.tuned()
-        tables["unlabelled"] += bench.unlabelled()
+        tables["few"] += bench.few(graded=False)
         return bench
 
     for name in given.ladders:
         config = Config(verifier=given.verifier or "evidence", run_code=name == "code")
-        if given.verifier and name != "routellm":
+        # The other two have too few validation and test tasks.
+        if given.verifier and name in ("reasoning", "knowledge"):
             recording = ladder(name, marked(samples, verifier_prompts(given.verifier)))
             part = np.array([parts[case[0].record.id] for case in recording.cases])
             with open_scorer(config, given.cache) as scorer:
@@ -253,6 +253,7 @@ def main() -> None:
             fold = folds(recording.tasks, PROFILE_FOLDS)
             splits = [(fold != each, fold == each) for each in range(PROFILE_FOLDS)]
             bench = measure(Bench((name, "cross-fitted"), recording, scores, splits))
+            tables["few"] += bench.few(graded=True)
             tables["guarantees"] += bench.guarantees()
             charts.append(bench.chart())
     for name, headings in HEADINGS.items():

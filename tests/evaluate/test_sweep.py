@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from recordings import recording, rungs, sample
 from jedi_ladder.evaluate import baselines
 from jedi_ladder.evaluate.recording import record_ladder
 from jedi_ladder.evaluate.replay import replay
+from jedi_ladder.evaluate.surface import surface_scores
 from jedi_ladder.evaluate.sweep import sweep, threshold_curve
 from jedi_ladder.evaluate.verifier_report import evaluate, score_alone
 from jedi_ladder.ladder.policy import Score
@@ -99,3 +102,22 @@ def test_a_paid_verifiers_fees_are_part_of_the_bill(scores):
     scores.scorer.verifier.fee = 0.5
     curve = threshold_curve(recording([[(0.6, True), (0, True)]], a=1, b=10), scores, [0.5, 0.7])
     assert curve.cost.tolist() == [[1.5, 11.5]]
+
+
+def test_a_baseline_that_climbs_once_for_alike_cases_equals_a_climb_of_each():
+    chance = random.Random(0)
+    finishes = ("stop", "stop", "stop", "length", "content_filter")
+    samples = [
+        sample(number, model, 0.5, chance.random() < 0.6, finish=chance.choice(finishes), final="7" * size)
+        for number in range(80)
+        for model, size in zip("abc", chance.sample(range(1, 40), 3), strict=True)
+    ]
+    found, dials = record_ladder(samples, rungs(a=1, b=2, c=3)), [0, 0.5, 0.6, 0.7, 1]
+    lower = [one for case in found.cases for one in case[:-1]]
+    scores = surface_scores(lower, np.repeat(found.tasks, 2))
+    known = {id(one.answer): Score(p) for one, p in zip(lower, scores, strict=True)}
+    each, ours = (
+        replay(found, lambda answers: known[id(answers[-1])], dials),
+        baselines.surface_gate(found, dials),
+    )
+    assert (ours.chosen == each.chosen).all() and (ours.asked == each.asked).all()

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from jedi_ladder.evaluate.metrics import Labels
+from jedi_ladder.evaluate.metrics import Labels, codes
 from jedi_ladder.evaluate.recording import Recording
-from jedi_ladder.evaluate.replay import Gate, Outcomes, replay, routed
+from jedi_ladder.evaluate.replay import Outcomes, replay, routed
 from jedi_ladder.evaluate.surface import lacks_final_answer, surface_scores
 from jedi_ladder.ladder.policy import Score
-from jedi_ladder.ladder.task import Answer
 from jedi_ladder.records.samples import Sample
 from jedi_ladder.verify.agreement import same_final
 
@@ -20,13 +19,29 @@ def _below_top(recording: Recording) -> list[Sample]:
     return [sample for case in recording.cases for sample in case[:-1]]
 
 
-def _gate(samples: Sequence[Sample], scores: Iterable[float]) -> Gate:
-    known = {id(sample.answer): Score(float(p)) for sample, p in zip(samples, scores, strict=True)}
-    return lambda answers: known[id(answers[-1])]
+def _gated(recording: Recording, passes: Labels, dials: Sequence[float]) -> Outcomes:
+    """`passes` is by case, dial and lower rung. Of cases with the same faults and passes, one is climbed."""
+    faults = codes([tuple((s.answer.finish, not s.answer.shown) for s in case) for case in recording.cases])
+    bits = 1 << np.arange(passes.shape[2])
+    patterns = faults[:, None] * 2 * bits[-1] + passes @ bits
+    _, firsts, alike = np.unique(patterns.ravel(), return_index=True, return_inverse=True)
+    climbs = [
+        _climb_once(recording.only([row]), passes[row, dial])
+        for row, dial in zip(*np.unravel_index(firsts, patterns.shape), strict=True)
+    ]
+    alike = alike.reshape(patterns.shape)
+    chosen = np.array([one.chosen[0, 0] for one in climbs])[alike]
+    asked = np.array([one.asked[0, 0] for one in climbs])[alike]
+    return Outcomes(recording, np.array(dials, dtype=float), chosen, asked, np.zeros(chosen.shape))
 
 
-def _yes_or_no(recording: Recording, gate: Gate) -> Outcomes:
-    return replace(replay(recording, gate, [0.5]), dials=np.array([np.nan]))
+def _climb_once(one: Recording, passes: Labels) -> Outcomes:
+    known = {id(sample.answer): float(p) for sample, p in zip(_below_top(one), passes, strict=True)}
+    return replay(one, lambda answers: Score(known[id(answers[-1])]), [0.5])
+
+
+def _yes_or_no(recording: Recording, passes: Iterable[bool]) -> Outcomes:
+    return _gated(recording, np.fromiter(passes, bool).reshape(len(recording.cases), 1, -1), [np.nan])
 
 
 def surface_gate(recording: Recording, dials: Sequence[float], fit_on: Labels | None = None) -> Outcomes:
@@ -34,16 +49,17 @@ def surface_gate(recording: Recording, dials: Sequence[float], fit_on: Labels | 
     scores = surface_scores(
         samples, np.repeat(recording.tasks, each), None if fit_on is None else np.repeat(fit_on, each)
     )
-    return replay(recording, _gate(samples, scores), dials)
+    # A threshold of 1 accepts nothing.
+    needed = np.where(np.less(dials, 1), dials, np.inf)
+    return _gated(recording, scores.reshape(-1, 1, each) >= needed[:, None], dials)
 
 
 def format_check(recording: Recording) -> Outcomes:
-    samples = _below_top(recording)
-    return _yes_or_no(recording, _gate(samples, (not lacks_final_answer(sample) for sample in samples)))
+    return _yes_or_no(recording, (not lacks_final_answer(sample) for sample in _below_top(recording)))
 
 
 def oracle(recording: Recording) -> Outcomes:
-    return _yes_or_no(recording, _gate(_below_top(recording), recording.right[:, :-1].flat))
+    return _yes_or_no(recording, (recording.right[:, :-1] > 0.5).ravel().tolist())
 
 
 def at_random(recording: Recording, dials: Sequence[float]) -> Outcomes:
@@ -57,13 +73,12 @@ def self_consistency(recording: Recording) -> Outcomes | None:
     recording = _asked_twice(recording) or recording
     if len(recording.names) < 3:
         return None
-    readings = {id(sample.answer): sample.reading for sample in _below_top(recording)}
-
-    def gate(answers: Sequence[Answer]) -> Score:
-        *earlier, last = (readings[id(answer)] for answer in answers)
-        return Score(float(any(same_final(last, other) for other in earlier)))
-
-    return _yes_or_no(recording, gate)
+    agreements = (
+        any(same_final(sample.reading, case[other].reading) for other in range(place) if sound[other])
+        for case, sound in zip(recording.cases, recording.sound, strict=True)
+        for place, sample in enumerate(case[:-1])
+    )
+    return _yes_or_no(recording, agreements)
 
 
 def _asked_twice(recording: Recording) -> Recording | None:
