@@ -119,7 +119,7 @@ def test_a_deadline_and_a_cost_cap(client, upstream):
     upstream.replies["small"] = upstream.hang
     with pytest.raises(openai.APIStatusError, match="deadline") as error:
         client.chat.completions.create(model="jedi", messages=HI, extra_headers={"x-jedi-deadline": "0.1"})
-    assert error.value.status_code == 504
+    assert error.value.status_code == 408
 
 
 @pytest.mark.parametrize("stream", [False, True])

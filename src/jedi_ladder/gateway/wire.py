@@ -13,7 +13,8 @@ from jedi_ladder.errors import InputError, JediError, RungError, VerifierError
 from jedi_ladder.ladder.trace import LadderError, total_cost
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-_LIMIT_STATUS = {"deadline": 504, "cost_cap": 400}
+# The client set these limits, so reaching one is no fault of the server's.
+_LIMIT_STATUS = {"deadline": 408, "cost_cap": 400}
 
 logger = logging.getLogger(__name__)
 
