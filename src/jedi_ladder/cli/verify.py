@@ -1,5 +1,6 @@
 """`jedi verify`."""
 
+from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ def verify(file: Path, **settings: Any) -> None:
     import asyncio
 
     from jedi_ladder.ladder.policy import assess
+    from jedi_ladder.ladder.trace import score_receipt
     from jedi_ladder.store.rows import BadRow, json_rows, parse_rows
     from jedi_ladder.store.schema import validated
     from jedi_ladder.verify.load import LazyVerifier
@@ -30,12 +32,12 @@ def verify(file: Path, **settings: Any) -> None:
 
     async def run() -> None:
         with reporting_bad_rows() as report:
-            for row in parse_rows(json_rows(file), lambda fields: validated(Pair, fields).opened()):
-                if isinstance(row, BadRow):
-                    report(row)
-                    echo_json({"p_correct": None, "reasons": [], "error": str(row)})
-                    continue
-                score = await assess(await verifier.load(), *row)
-                echo_json({"p_correct": score.p_correct, "reasons": score.reasons})
+            async with aclosing(verifier):
+                for row in parse_rows(json_rows(file), lambda fields: validated(Pair, fields).opened()):
+                    if isinstance(row, BadRow):
+                        report(row)
+                        echo_json({"p_correct": None, "reasons": [], "error": str(row)})
+                    else:
+                        echo_json(score_receipt(await assess(await verifier.load(), *row)))
 
     asyncio.run(run())
