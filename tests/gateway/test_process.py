@@ -1,5 +1,6 @@
 """`jedi serve` as a process."""
 
+import socket
 import subprocess
 import sys
 import threading
@@ -11,6 +12,11 @@ import pytest
 from fakes import until
 
 HI = [{"role": "user", "content": "Hi"}]
+
+
+def refuses_connections(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port))
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -27,11 +33,10 @@ def test_sigterm_drains_the_requests_in_flight(ladder, upstream, workers):
             until(lambda: len(upstream.requests) == 2)
         finally:
             server.terminate()
-        with pytest.raises(subprocess.TimeoutExpired):
-            server.wait(0.8)
+        until(lambda: refuses_connections(client.base_url.port))
         stopping.set()
         assert reply.result().choices[0].message.content == "final"
-        assert server.wait(30) == 0
+        assert (server.wait(30), "Traceback" in server.stderr.read()) == (0, False)
 
 
 def test_an_open_address_needs_keys(jedi, ladder, monkeypatch):

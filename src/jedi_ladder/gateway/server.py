@@ -62,7 +62,15 @@ def serve(
     with tempfile.TemporaryDirectory(prefix="jedi-metrics-") as folder:
         os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", folder)
         options |= {"factory": True, "workers": workers, "timeout_worker_healthcheck": 60}
-        Multiprocess(uvicorn.Config(partial(_worker_app, make), **options), [listener]).run()
+        _Workers(uvicorn.Config(partial(_worker_app, make), **options), [listener]).run()
+
+
+class _Workers(Multiprocess):
+    def terminate_all(self) -> None:
+        # Left open here, the port would take connections that no draining worker will ever answer.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
 
 
 def _worker_app(make: Callable[[], AsyncJedi]) -> FastAPI:
