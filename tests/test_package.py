@@ -39,7 +39,12 @@ def run(site, *arguments, **variables):
 
 def test_the_wheel_holds_one_package_with_its_weights(site):
     assert [path.name for path in site.iterdir() if "-" not in path.name] == ["jedi_ladder"]
-    assert (site / "jedi_ladder/verify/weights/lm/adapter_model.safetensors").exists()
+    for folder in ("verify/weights", "gateway/watch/page", "sample"):
+        packed, source = (
+            {path.relative_to(home) for path in (home / "jedi_ladder" / folder).rglob("*.*")}
+            for home in (site, ROOT / "src")
+        )
+        assert packed == source != set()
 
 
 def test_the_base_install_answers_with_the_evidence_verifier(site, upstream):
