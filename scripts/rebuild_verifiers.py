@@ -21,9 +21,9 @@ ROOT = Path(__file__).resolve().parents[1]
 SAMPLE, EVERYDAY = ROOT / "src/jedi_ladder/sample", ROOT / "data/everyday"
 RECIPE = (
     "--verifier full --run-code --base HuggingFaceTB/SmolLM2-360M-Instruct --layers 10 --head-only "
-    "--adapter-only --max-examples 2500"
+    "--adapter-only --max-examples 2000"
 )
-CALIBRATION_EXAMPLES = 700
+CALIBRATION_EXAMPLES = 600
 # Real answers to tasks like the everyday ones, which say how often such an answer is right.
 OPEN_SOURCES = ("mt-bench", "everyday")
 

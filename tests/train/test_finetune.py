@@ -30,6 +30,7 @@ OUT = Path("verifier")
 def recipe(toy_model, monkeypatch):
     """Four steps, which flawed twins would add to."""
     monkeypatch.setattr(augment, "TWINS", 0)
+    monkeypatch.setattr(augment, "_STUCK", 0)
     return Recipe(
         str(toy_model),
         1,

@@ -14,6 +14,7 @@ from jedi_ladder.verify.swaps import NUMERAL, nearby_number, swap_final
 
 # Flawed twins for each right answer, and for each right answer in free text.
 TWINS, FREE_TEXT_TWINS = 0.3, 1.5
+_STUCK = 0.02
 _HIDE_MODEL, _HIDE_KIND, _TO_PROSE, _TO_JSON, _UNMARK = 0.4, 0.7, 0.6, 0.15, 0.6
 _MARKER = re.compile(r"Final answer: ?")
 _CLOSINGS = ("\nFinal answer: {}", "\n\nThe answer is {}.", "\n\n**Answer:** {}", " So the answer is {}.")
@@ -72,6 +73,21 @@ def _flawed(example: Example, others: Sequence[Example], chance: random.Random) 
     return other.answer if other.task != example.task and len(other.answer or "") > 100 else None
 
 
+def _looped(words: list[str], chance: random.Random) -> str:
+    end = chance.randint(4, min(len(words), 40))
+    return " ".join(words[:end] + words[max(0, end - chance.randint(1, 12)) : end] * chance.randint(3, 9))
+
+
+def _stuck(text: str, chance: random.Random) -> str:
+    """The answer is reached, and its ending is then said again and again."""
+    ending = chance.choice(
+        [text.rpartition("\n")[2][-120:], " ".join(text.split()[-chance.randint(1, 12) :])]
+    )
+    return chance.choice(" \n").join(
+        [text if chance.random() < 0.6 else ending, *[ending] * chance.randint(3, 9)]
+    )
+
+
 def _garbled(example: Example, others: Sequence[Example], chance: random.Random) -> str | None:
     """Free text has no value to swap. It goes wrong by straying, looping, echoing or losing its order."""
     words, other = (example.answer or "").split(" "), chance.choice(others)
@@ -83,8 +99,7 @@ def _garbled(example: Example, others: Sequence[Example], chance: random.Random)
     if len(words) < 7:
         return None
     if flaw == "loop":
-        end = chance.randint(4, min(len(words), 40))
-        return " ".join(words[:end] + words[max(0, end - chance.randint(1, 12)) : end] * chance.randint(3, 9))
+        return _looped(words, chance)
     strays = " ".join(chance.choice(others).answer or "" for _ in range(chance.choice([0, 1, 4]))).split()
     salad = chance.sample(words + strays, min(len(words), chance.randint(8, 60)))
     # Stray capitals and full stops would give it away more easily than its order does.
@@ -104,8 +119,11 @@ def augmented(
         yield (example := example if hide_names else example.model_copy(update={"model": original.model}))
         chance, others = original.chance("twin"), by_source[example.source]
         flawed, tries = (_garbled, FREE_TEXT_TWINS) if original.kind == "open" else (_flawed, TWINS)
-        for attempt in range(math.ceil(tries) * example.correct):
-            text = flawed(example, others, chance) if chance.random() < tries - attempt else None
+        attempts = range(math.ceil(tries) * example.correct)
+        texts = [flawed(example, others, chance) for attempt in attempts if chance.random() < tries - attempt]
+        if example.correct and original.kind != "open" and chance.random() < _STUCK:
+            texts.append(_stuck(example.answer or "", chance))
+        for text in texts:
             if text and text.strip():
                 yield example.model_copy(
                     update={"answer": text, "correct": False, "target": 0.0, "pull": 0.0}

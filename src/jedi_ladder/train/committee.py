@@ -13,8 +13,10 @@ from jedi_ladder.verify.model import Array, squashed, standardised
 _DEPTH, _NETWORKS, _UNITS, _UPDATES = 6, 3, 48, 2000
 
 
-def fit_committee(rows: Array, target: Array, weight: Array, signs: Array) -> dict[str, Array]:
-    """`signs` holds the trees to rise (1) or fall (-1) with a column."""
+def fit_committee(
+    rows: Array, target: Array, weight: Array, signs: Array, clear: bool = False
+) -> dict[str, Array]:
+    """`signs` holds the trees to rise (1) or fall (-1) with a column. `clear` labels need fewer rows a leaf."""
     # A soft target is a right answer and a wrong one, which share the row's weight.
     shares = np.concatenate([weight * target, weight * (1 - target)])
     kept = np.flatnonzero(shares)
@@ -24,8 +26,8 @@ def fit_committee(rows: Array, target: Array, weight: Array, signs: Array) -> di
         max_iter=int(np.clip(len(rows) ** 0.6, 20, 350)),
         max_leaf_nodes=14,
         max_depth=_DEPTH,
-        min_samples_leaf=int(np.clip(len(rows) // 100, 2, 40)),
-        l2_regularization=20,
+        min_samples_leaf=int(np.clip(len(rows) // 100, 2, 5 if clear else 40)),
+        l2_regularization=2 if clear else 20,
         max_features=0.3,
         max_bins=31,
         monotonic_cst=signs,

@@ -27,7 +27,7 @@ _FOR = [
 _SKILL = 3 * FIELDS.index("model")
 
 # Both were chosen on validation: the first by leaving each source out, the second by the flawed twins.
-PLAIN_SHARE, FLAW_PRIORS = 0.2, (-3.3, -1.3)
+PLAIN_SHARE, FLAW_PRIORS = 0.2, (-3.3, -1.55)
 _FEWEST_TWINS = 30
 
 
@@ -59,8 +59,8 @@ def _fit_plain(found: Findings, rows: Array, signs: Array) -> dict[str, Array]:
     return {"plain": weights.astype(np.float32), "plain_bias": 10 * levels[-1]}
 
 
-def _fit_part(name: str, rows: Array, target: Array, weight: Array, signs: Array) -> dict[str, Array]:
-    return {f"{name}/{key}": array for key, array in fit_committee(rows, target, weight, signs).items()}
+def _named(name: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {f"{name}/{key}": array for key, array in arrays.items()}
 
 
 def fit_weighing(found: Findings, rows: Array) -> dict[str, Array]:
@@ -73,7 +73,7 @@ def fit_weighing(found: Findings, rows: Array) -> dict[str, Array]:
         "flaw_priors": np.array(FLAW_PRIORS),
         "free_text": free_text,
         **_fit_plain(judged, rows[found.judged], signs),
-        **_fit_part("right", rows[found.judged], judged.target, judged.weights, signs),
+        **_named("right", fit_committee(rows[found.judged], judged.target, judged.weights, signs)),
     }
     for free, name in SOUND_PARTS.items():
         its = found.contrasted & ((rows @ free_text > 0) == free)
@@ -81,7 +81,7 @@ def fit_weighing(found: Findings, rows: Array) -> dict[str, Array]:
         if min(sound.sum(), (~sound).sum()) >= _FEWEST_TWINS:
             # Good and flawed answers weigh the same in all, so that the prior is the same for any records.
             balanced = 0.5 / np.where(sound, sound.mean(), 1 - sound.mean())
-            arrays |= _fit_part(name, rows[its], sound * 1.0, balanced, signs)
+            arrays |= _named(name, fit_committee(rows[its], sound * 1.0, balanced, signs, clear=free))
     return arrays
 
 

@@ -32,7 +32,7 @@ def check_repetition(reading: Reading, found: Finding) -> None:
     turns = 0
     while period <= len(text) - 12 and turns < 8 and text.endswith(text[-period:] * (turns + 1)):
         turns += 1
-    if turns > 1 and any(map(str.isalpha, text[-period:])):
+    if turns > 1 and any(char.isalpha() or char == "\n" for char in text[-period:]):
         found.note("loops", turns, "it repeats itself" if turns > 2 else None)
     lines = Counter(line for part in re.split(r"[.!?。\n]", text) if len(line := part.strip()) > 8)
     found.note("commonest_sentence", max(lines.values(), default=1) - 1)
