@@ -19,6 +19,7 @@ import tempfile
 import time
 import venv
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -66,11 +67,12 @@ async def replay(answers: dict[str, str], request: web.Request) -> web.StreamRes
     if not body.get("stream"):
         return json_reply(completion(text))
     response, cuts = await open_stream(request), [len(text) * n // CHUNKS for n in range(CHUNKS + 1)]
-    for start, end in itertools.pairwise(cuts):
-        await response.write(event({"content": text[start:end]}))
-        if body.get("user") == PACED:
-            await asyncio.sleep(0.002)
-    await response.write(event({}, "stop") + event(None, usage=USAGE) + DONE)
+    with suppress(ConnectionError):  # Jedi hangs up on an answer that loops
+        for start, end in itertools.pairwise(cuts):
+            await response.write(event({"content": text[start:end]}))
+            if body.get("user") == PACED:
+                await asyncio.sleep(0.002)
+        await response.write(event({}, "stop") + event(None, usage=USAGE) + DONE)
     return response
 
 
