@@ -2,7 +2,7 @@
 
 python benchmarks/ladders.py TASKS GRADED [--folds WORK/folds] [--plot docs/headline.svg]
 
-GRADED is what `jedi grade` wrote for the corpus. benchmarks/verifiers.py fits the folds' verifiers, each
+GRADED is what `jedi grade` wrote for the corpus. benchmarks/refits.py fits the folds' verifiers, each
 without a third of the tasks. Scores are kept in --cache, so a second run is quicker.
 """
 
@@ -59,6 +59,8 @@ LADDERS = {
     ),
     "routellm": (("gsm8k",), {"mixtral-8x7b": (0.4, 0.4), "gpt-4-1106": (10.0, 30.0)}),
 }
+# The others have too few validation and test tasks, and are only cross-fitted.
+LARGE = ("reasoning", "knowledge")
 ONE_POINT = Goal("max-loss", 0.01)
 GUARANTEES = Goal("max-loss", 0.02, 0.95), Goal("max-error", 0.05, 0.95), Goal("budget", 0.4, 0.95)
 VERIFIER_FOLDS, PROFILE_FOLDS, FEW, DRAWS, TESTED, SIMULATIONS = 3, 5, 300, 5, 2000, 500
@@ -174,19 +176,21 @@ class Bench:
 
     def guarantees(self) -> Rows:
         """The measured tasks stand for all traffic, so the truth is known. Each run draws from them."""
-        curve, chance = self.curves["profile"], np.random.default_rng(0)
-        saves = curve.share_of_bill < 1
+        fitting, traffic = (self.recording.only(np.flatnonzero(rows)) for rows in self.splits[0])
+        chance = np.random.default_rng(0)
         for goal in GUARANTEES:
-            excess, bound, dials = goal.excess(curve), goal.bound(curve.recording), []
+            rule = tune(fitting, self.scores, replace(goal, confidence=0)).rule
+            curve = profile_curve(traffic, self.scores, rule)
+            excess, bound, dials = goal.excess(curve), goal.bound(fitting), []
             for _ in range(SIMULATIONS):
                 drawn = excess[chance.integers(len(excess), size=TESTED)]
                 try:
-                    dials.append(certified_dial(drawn, saves, bound, goal, TESTED))
+                    dials.append(certified_dial(drawn, curve.share_of_bill < 1, bound, goal, TESTED))
                 except InputError:
                     continue
             broken = (excess.mean(axis=0)[dials] > 0).sum() / SIMULATIONS
             cost = f"{curve.share_of_bill[dials].mean():.2f}" if dials else ""
-            yield [self.label[0], f"`{goal}`", f"{len(dials) / SIMULATIONS:.0%}", f"{broken:.1%}", cost]
+            yield [self.label[0], f"`{goal}`", f"{len(dials) / SIMULATIONS:.1%}", f"{broken:.1%}", cost]
 
     def chart(self) -> str:
         recording = self.curves["profile"].recording
@@ -229,20 +233,17 @@ def main() -> None:
     tables: dict[str, list[list[str]]] = {name: [] for name in HEADINGS}
     charts = []
 
-    def measure(bench: Bench) -> Bench:
-        tables["tuned"] += bench.tuned()
-        tables["few"] += bench.few(graded=False)
-        return bench
-
     for name in given.ladders:
         config = Config(verifier=given.verifier or "evidence", run_code=name == "code")
-        # The other two have too few validation and test tasks.
-        if given.verifier and name in ("reasoning", "knowledge"):
+        if given.verifier and name in LARGE:
             recording = ladder(name, marked(samples, verifier_prompts(given.verifier)))
             part = np.array([parts[case[0].record.id] for case in recording.cases])
             with open_scorer(config, given.cache) as scorer:
                 split = part == "validation", part == "test"
-                measure(Bench((name, "test"), recording, LadderScores(scorer), [split]))
+                bench = Bench((name, "test"), recording, LadderScores(scorer), [split])
+                tables["tuned"] += bench.tuned()
+                tables["few"] += bench.few(graded=False)
+                tables["guarantees"] += bench.guarantees()
         if not given.folds:
             continue
         recording = ladder(name, samples)
@@ -252,9 +253,9 @@ def main() -> None:
                 continue
             fold = folds(recording.tasks, PROFILE_FOLDS)
             splits = [(fold != each, fold == each) for each in range(PROFILE_FOLDS)]
-            bench = measure(Bench((name, "cross-fitted"), recording, scores, splits))
-            tables["few"] += bench.few(graded=True)
-            tables["guarantees"] += bench.guarantees()
+            bench = Bench((name, "cross-fitted"), recording, scores, splits)
+            tables["tuned"] += bench.tuned()
+            tables["few"] += bench.few(graded=name in LARGE)
             charts.append(bench.chart())
     for name, headings in HEADINGS.items():
         for row in (headings, ["---"] * len(headings), *tables[name]) if tables[name] else ():

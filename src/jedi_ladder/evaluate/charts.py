@@ -12,6 +12,7 @@ _COLOURS = ("#0b6bcb", "#d9730d", "#2e9166", "#8a56c2", "#8b949e")
 _INK, _GRID = "#57606a", "#e4e8ec"
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 16, 30, 44
 _LETTER = 6.4
+_DASHED, _HALO = 'stroke-dasharray="4 4"', 'stroke="#fff" stroke-width="4" paint-order="stroke"'
 _SVG = "http://www.w3.org/2000/svg"
 
 
@@ -81,7 +82,7 @@ def curve_frame(rows: Sequence[Row], measure: str, width: int = 760, height: int
 def curve_chart(
     frame: Frame, curves: Sequence[Row], points: Sequence[Row], measure: str, name: str = ""
 ) -> str:
-    """A line for each policy of `curves`, and a named dot for each of `points`. The first dot is ours."""
+    """A line for each policy of `curves`, and a dot for each of `points`: ours first, the top rung last."""
     lines: list[str] = []
     legend, legend_at = [], float(_LEFT)
     for number, policy in enumerate(dict.fromkeys(row["policy"] for row in curves)):
@@ -93,7 +94,8 @@ def curve_chart(
         legend.append(_text(legend_at, 18, f"— {policy}", colour=colour))
         legend_at += (len(policy) + 4) * _LETTER
     ours = frame.dot(points[0]["cost"], points[0][measure], _COLOURS[0], 6, 'class="here" stroke="#fff"')
-    marks = [frame.clipped(lines), *legend, *_named_dots(frame, points[1:], measure), ours]
+    top = frame.line([(x, points[-1][measure]) for x in (0, frame.x_high)], _COLOURS[-1], _DASHED)
+    marks = [top, frame.clipped(lines), *legend, *_named_dots(frame, points[1:], measure), ours]
     return frame.around(marks, "cost, as a share of the top rung's bill", f"{measure} {name}".strip())
 
 
@@ -112,13 +114,13 @@ def _named_dots(frame: Frame, points: Sequence[Row], measure: str) -> Iterator[s
         while any(left < end and start < left + width and abs(y - at) < 13 for start, end, at in taken):
             y += 3
         taken.append((left, left + width, y))
-        yield frame.dot(row["cost"], row[measure], _INK, 3.5) + _text(left, y, name)
+        yield frame.dot(row["cost"], row[measure], _INK, 3.5) + f"<g {_HALO}>{_text(left, y, name)}</g>"
 
 
 def reliability_chart(bins: Sequence[Row]) -> str:
     frame, most = Frame(380, 360, 1, 0, 1), max(row["answers"] for row in bins)
     points = [(row["p_correct"], row["right"]) for row in bins]
-    marks = [frame.line([(0, 0), (1, 1)], _INK, 'stroke-dasharray="4 4"'), frame.line(points, _COLOURS[0])]
+    marks = [frame.line([(0, 0), (1, 1)], _INK, _DASHED), frame.line(points, _COLOURS[0])]
     for point, row in zip(points, bins, strict=True):
         marks.append(frame.dot(*point, _COLOURS[0], 2 + 7 * math.sqrt(row["answers"] / most)))
     return frame.around(marks, "P given", "answers that were right")
