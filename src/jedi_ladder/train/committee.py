@@ -16,7 +16,7 @@ _DEPTH, _NETWORKS, _UNITS, _UPDATES = 6, 3, 48, 2000
 def fit_committee(
     rows: Array, target: Array, weight: Array, signs: Array, clear: bool = False
 ) -> dict[str, Array]:
-    """`signs` holds the trees to rise (1) or fall (-1) with a column. `clear` labels need fewer rows a leaf."""
+    """`signs` holds the trees to rise (1) or fall (-1) with a column. `clear` labels allow smaller leaves."""
     # A soft target is a right answer and a wrong one, which share the row's weight.
     shares = np.concatenate([weight * target, weight * (1 - target)])
     kept = np.flatnonzero(shares)
