@@ -13,6 +13,8 @@ Arrays = Mapping[str, Array]
 
 # Keeps a field with a word or two from counting as much as one with many.
 _DAMPING = 10
+# The last field's columns, which are the model's, where there is no name.
+_NAMELESS = (0, 0, 0.5)
 SOUND_PARTS = {False: "sound_working", True: "sound_free_text"}
 
 
@@ -96,7 +98,11 @@ class Weighing:
         is_free, flawed = rows @ a["free_text"] > 0, np.full(len(rows), -np.inf)
         for free, committee in self.sound.items():
             if (its := is_free == free).any():
-                flawed[its] = a["flaw_priors"][int(free)] - committee.logits(rows[its], tamed[its])
+                shown = rows[its]
+                if free:
+                    # The written flaws have no model, so a name would pass for a sign of soundness.
+                    shown[:, -len(_NAMELESS) :] = _NAMELESS
+                flawed[its] = a["flaw_priors"][int(free)] - committee.logits(shown, squashed(shown))
         return logits, flawed
 
 

@@ -50,7 +50,7 @@ def check_steps(reading: Reading, found: Finding) -> None:
         # A slip matters when the answer goes on from it, and less when it is only a misprint of the sum.
         found.note("slip_is_final", any(step.claimed == reading.value for step in slips))
         found.note("slip_in_plain_sum", any(NUMBER.fullmatch(step.right) for step in slips))
-    elif steps:
+    elif reading.steps:
         found.reasons["steps"] = (
             f"its {len(steps)} sums are right" if len(steps) > 1 else "its one sum is right"
         )
@@ -73,7 +73,11 @@ def _check_givens(reading: Reading, spellings: dict[float, set[float]], found: F
     if not given or not used:
         return
     unused = [number for number in given if used.isdisjoint(spellings[number])]
-    said = f"it never uses the task's {min(unused):g}" if unused and reading.kind == "num" else None
+    said = (
+        f"it never uses the task's {min(unused):g}"
+        if unused and reading.steps and reading.kind == "num"
+        else None
+    )
     found.note("unused_givens", len(unused), said)
     found.note("unused_share", len(unused) / len(given))
     found.note("largest_given", math.log1p(max(given)))
