@@ -32,6 +32,8 @@ from jedi_ladder.verify.reader import Logits, Query
 
 SMALL, LARGE = EMBEDDED_MODELS
 LONGEST, VALIDATION, TEST = 350, 60, 300
+# Validation tasks for a row that reads only some of the test tasks.
+FEWER = 30
 PRECISIONS = (0.3, 0.5)
 QUESTIONS = {
     "refund": {"type": "noul", "instructions": "Does anyone ask for a refund?"},
@@ -128,8 +130,9 @@ async def choices(corpus: Path, cache: Path, int8: bool, climbing: int, threshol
 
     async def row(name: str, count: int, model: str, **options: Any) -> None:
         requests = [posed(task, model, **options) for task in test[:count]]
+        known = [posed(task, model, **options) for task in validation[: None if count == TEST else FEWER]]
         errors = []
-        for fitted in ({}, await fit_temperatures(decider, [posed(t, model, **options) for t in validation])):
+        for fitted in ({}, await fit_temperatures(decider, known)):
             decider.temperatures = fitted
             replies = [await decider.decide(request) for request in requests]
             chosen = [reply["answers"]["q"]["choice"] for reply in replies]
