@@ -22,7 +22,7 @@ from jedi_ladder.verify.checkpoint import RECORD, open_checkpoint
 from jedi_ladder.verify.load import BUNDLED
 
 LORA = "--lora-rank 8 --lora-layers 2 --epochs 1 --batch-size 8 --warmup-steps 3 --learning-rate 5e-4"
-LORA_EXAMPLES, SEEDS, COMPARED = 200, 2, 200
+LORA_EXAMPLES, SEEDS, COMPARED = 120, 2, 200
 SOURCES = ("gsm8k", "math-l5", "cruxeval", "mmlu-pro")
 
 
@@ -58,7 +58,7 @@ def main(work):
 
     validation = sample(as_served(part_path(data, "validation")), None)
     rows, bundled = Rows([x for x in validation if x.source in SOURCES][:COMPARED]), None
-    with closing(Memo(data / "scores.sqlite")) as memo:
+    with closing(Memo(out / "scores.sqlite")) as memo:
         for folder in (BUNDLED / "lm", out / "soft targets", seeds[0], out / "soup"):
             checkpoint = open_checkpoint(folder)
             unfitted = Calibration(a=1, b=0, int8=True, fitted_for=checkpoint.fingerprints())

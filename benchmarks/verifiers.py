@@ -9,6 +9,7 @@ import asyncio
 import json
 import sys
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,8 @@ class KeptLanguageModel:
     """The bundled language model, with the gaps that calibration has stored."""
 
     def __init__(self, memo):
-        self.gaps = Gaps(open_checkpoint(BUNDLED / "lm"), read_calibration(BUNDLED / "lm"), memo)
+        exact = read_calibration(BUNDLED / "lm").model_copy(update={"int8": False})
+        self.gaps = Gaps(open_checkpoint(BUNDLED / "lm"), exact, memo)
 
     async def weigh(self, task, answer):
         logit = self.gaps.calibration.logit(self.gaps.gap(task, answer))
@@ -80,8 +82,11 @@ class Bench:
     def __init__(self, work, memo):
         self.work, self.memo, self.evidence = work, memo, load_verifier("evidence")
         self.test = self.part("test")
+
+    @cached_property
+    def drawn(self):
         limit = json.loads((BUNDLED / "figures.json").read_text())["max_examples"]
-        self.drawn = [x for x in sample(self.test, limit) if x.real]
+        return [x for x in sample(self.test, limit) if x.real]
 
     def part(self, name):
         return as_served(part_path(self.work / "split", name))

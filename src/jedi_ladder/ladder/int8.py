@@ -6,8 +6,9 @@ from typing import Any
 import torch
 
 _BLOCK = 64
-# Inputs keep seven bits: without VNNI, pairs of products are added in 16 bits, which eight would overflow.
-_LEVELS, _ZERO = 63, 64
+# Without VNNI, pairs of products are added in 16 bits and can saturate. After the rotation that takes four
+# values near their rows' largest, and costs less than giving up a bit would.
+_LEVELS, _ZERO = 127, 128
 
 
 def int8_pays() -> bool:

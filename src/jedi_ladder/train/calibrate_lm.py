@@ -47,13 +47,11 @@ def calibrate_lm(
     """The calibration, and the gaps of each part."""
     checkpoint, validation = open_checkpoint(folder, trust_code), parts["validation"]
     earlier = read_calibration(folder) if (folder / CALIBRATION).exists() else Calibration(a=1, b=0)
-    exact = earlier.model_copy(update={"fitted_for": checkpoint.fingerprints(), "int8": False})
-    gaps = Gaps(checkpoint, exact.model_copy(update={"int8": True}), memo)
-    reference = Gaps(checkpoint, exact, memo) if gaps.calibration.int8 else gaps
-    if gaps is not reference:
-        fit, few = fit_scaling(exact, gaps.of(validation), validation), validation[:_DRIFT_EXAMPLES]
-        rounded, true = (expit(fit.a * each.of(few) + fit.b) for each in (gaps, reference))
-        gaps = gaps if np.abs(rounded - true).mean() < MOST_DRIFT else reference
-    found = {part: gaps.of(examples) for part, examples in parts.items()}
-    probed = gaps.calibration.model_copy(update={"probes": tuple(reference.gap(*pair) for pair in PROBES)})
-    return fit_scaling(probed, found["validation"], validation), found
+    unfitted = earlier.model_copy(update={"fitted_for": checkpoint.fingerprints(), "int8": False})
+    exact = Gaps(checkpoint, unfitted, memo)
+    found = {part: exact.of(examples) for part, examples in parts.items()}
+    fit, few = fit_scaling(unfitted, found["validation"], validation), validation[-_DRIFT_EXAMPLES:]
+    rounded = Gaps(checkpoint, unfitted.model_copy(update={"int8": True}), memo)
+    drift = np.abs(expit(fit.a * rounded.of(few) + fit.b) - expit(fit.a * exact.of(few) + fit.b)).mean()
+    int8, probes = rounded.calibration.int8 and bool(drift < MOST_DRIFT), tuple(exact.gap(*x) for x in PROBES)
+    return fit.model_copy(update={"int8": int8, "probes": probes}), found

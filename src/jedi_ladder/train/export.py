@@ -1,5 +1,6 @@
 """Write a language-model verifier whole, as any runtime or model server loads it."""
 
+import shutil
 from pathlib import Path
 
 from jedi_ladder.errors import InputError
@@ -21,6 +22,9 @@ def export_verifier(name: str, out: Path) -> None:
     checkpoint, calibration = open_checkpoint(folder), read_calibration(folder)
     check_fit(folder / CALIBRATION, calibration.fitted_for, checkpoint.fingerprints())
     checkpoint.model().save_pretrained(out)
+    # Weights are written for their owner alone, and a server often runs as another user.
+    for file in out.glob("*.safetensors"):
+        shutil.copymode(out / "config.json", file)
     checkpoint.tokenizer.save_pretrained(out)
     # The model is the same in other files, so its calibration holds.
     write_json(
