@@ -6,9 +6,8 @@ from typing import Any
 import torch
 
 _BLOCK = 64
-# Without VNNI, pairs of products are added in 16 bits and can saturate. After the rotation that takes four
-# values near their rows' largest, and costs less than giving up a bit would.
-_LEVELS, _ZERO = 127, 128
+# Without VNNI, pairs of products are added in 16 bits. With all eight bits, they would often saturate.
+_LEVELS, _ZERO = 88, 89
 
 
 def int8_pays() -> bool:

@@ -12,6 +12,8 @@ from jedi_ladder.verify.blend import Mix
 from jedi_ladder.verify.calibration import Calibration
 
 _PENALTY, _TAIL = 5.0, 5
+# Half of the written answers are flawed, and far fewer real ones. This was chosen on validation.
+FLAW_WEIGHT = 0.17
 
 
 def fit_scaling(calibration: Calibration, scores: Floats, examples: Sequence[Example]) -> Calibration:
@@ -27,6 +29,9 @@ def fit_mix(evidence: Floats, lm: Floats, examples: Sequence[Example]) -> Mix:
         return Mix(evidence=0, lm=0, bias=0, low=0, high=0)
     columns = np.column_stack([evidence, lm, np.ones(len(lm))])
     wanted = np.array([example.wanted for example in examples])
-    weights = fit_logistic(columns, wanted, _PENALTY, offset=evidence, signs=np.array([0, 1, 0]))
+    weight = np.array([1 if example.real or example.correct else FLAW_WEIGHT for example in examples])
+    weights = fit_logistic(
+        columns, wanted, _PENALTY, offset=evidence, weight=weight, signs=np.array([0, 1, 0])
+    )
     low, high = np.percentile(columns @ weights, [_TAIL, 100 - _TAIL])
     return Mix(evidence=weights[0], lm=weights[1], bias=weights[2], low=min(low, 0), high=max(high, 0))
