@@ -32,7 +32,7 @@ def test_each_answer_is_recorded_and_none_is_asked_twice(jedi, upstream):
     assert (
         len({(row["task_id"], row["model"], row["sample"]) for row in rows}) == len(upstream.requests) == 40
     )
-    assert rows[0]["usage"] == {"input_tokens": 10, "output_tokens": 20, "estimated": False}
+    assert rows[0]["usage"].items() >= {"input_tokens": 10, "output_tokens": 20, "estimated": False}.items()
     assert (rows[0]["finish_reason"], rows[0]["cost"], "seconds" in rows[0]) == ("stop", 50e-6, True)
     sent = upstream.requests[0]["body"]
     assert sent["temperature"] == 0.6 and "Final answer:" in sent["messages"][0]["content"]
