@@ -46,11 +46,9 @@ def calibrate(folder: Path, data: Path, limit: int | None, trust_code: bool = Fa
     """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give one that `jedi train` wrote")
-    paths = {part: part_path(data, part) for part in ("validation", "test", "held_out")}
-    whole = {part: as_served(path) for part, path in paths.items() if part == "validation" or path.exists()}
+    whole, made_from = served_parts(data, limit)
     drawn = {part: sample(examples, limit) for part, examples in whole.items()}
     require_both_labels([example for example in drawn["validation"] if example.real], "validation")
-    made_from = {"data": {part: file_hash(paths[part]) for part in whole}, "max_examples": limit}
     both = (folder / "evidence" / WEIGHTS).exists()
     homes = {name: folder / name for name in ("evidence", "lm")} if both else {}
     homes = homes or {"evidence" if (folder / WEIGHTS).exists() else "lm": folder}
@@ -71,6 +69,13 @@ def calibrate(folder: Path, data: Path, limit: int | None, trust_code: bool = Fa
     }
     write_json(folder / "figures.json", made_from | {"figures": figures})
     return figures
+
+
+def served_parts(data: Path, limit: int | None) -> tuple[Parts, dict[str, Any]]:
+    """Validation and the unseen parts that exist, and what a fit on them records of its data."""
+    paths = {part: part_path(data, part) for part in ("validation", "test", "held_out")}
+    parts = {part: as_served(path) for part, path in paths.items() if part == "validation" or path.exists()}
+    return parts, {"data": {part: file_hash(paths[part]) for part in parts}, "max_examples": limit}
 
 
 def as_served(path: Path) -> list[Example]:

@@ -13,10 +13,10 @@ from jedi_ladder.errors import InputError
 from jedi_ladder.evaluate.metrics import Floats
 from jedi_ladder.evaluate.platt import fit_platt
 from jedi_ladder.ladder.config import JUDGE_PREFIX, Config
-from jedi_ladder.store.files import digest, file_hash, write_json
+from jedi_ladder.store.files import digest, write_json
 from jedi_ladder.store.memo import Memo
-from jedi_ladder.train.calibrate import as_served, measure
-from jedi_ladder.train.examples import Example, part_path, require_both_labels, sample
+from jedi_ladder.train.calibrate import measure, served_parts
+from jedi_ladder.train.examples import Example, require_both_labels, sample
 from jedi_ladder.verify.evidence import EvidenceVerifier
 from jedi_ladder.verify.judge import JUDGE, Judge, JudgeFit
 from jedi_ladder.verify.load import BUNDLED, judge_fingerprints
@@ -29,12 +29,8 @@ def calibrate_judge(folder: Path, data: Path, limit: int | None, config: Config,
     if folder.is_file() or (any(folder.glob("*")) and not (folder / JUDGE).exists()):
         raise InputError(f"{folder} holds something other than a judge; give a new folder")
     judge = Judge(config.judge(name.removeprefix(JUDGE_PREFIX)))
-    paths = {part: part_path(data, part) for part in ("validation", "test", "held_out")}
-    parts = {
-        part: sample([example for example in as_served(path) if example.real], limit)
-        for part, path in paths.items()
-        if part == "validation" or path.exists()
-    }
+    whole, made_from = served_parts(data, limit)
+    parts = {part: sample([x for x in examples if x.real], limit) for part, examples in whole.items()}
     require_both_labels(parts["validation"], "validation")
 
     async def read(memo: Memo) -> dict[str, Floats]:
@@ -56,7 +52,6 @@ def calibrate_judge(folder: Path, data: Path, limit: int | None, config: Config,
     fit = JudgeFit(
         name=judge.config.name, judge=weights[0], evidence=weights[1], bias=bias, fitted_for=fitted_for
     )
-    made_from = {"data": {part: file_hash(paths[part]) for part in parts}, "max_examples": limit}
     write_json(folder / JUDGE, fit.model_dump() | made_from)
     write_json(folder / "figures.json", made_from | {"figures": figures})
     return figures

@@ -52,6 +52,7 @@ def calibrate_lm(
     found = {part: exact.of(examples) for part, examples in parts.items()}
     fit, few = fit_scaling(unfitted, found["validation"], validation), validation[-_DRIFT_EXAMPLES:]
     rounded = Gaps(checkpoint, unfitted.model_copy(update={"int8": True}), memo)
-    drift = np.abs(expit(fit.a * rounded.of(few) + fit.b) - expit(fit.a * exact.of(few) + fit.b)).mean()
+    theirs, ours = expit(fit.a * np.array([rounded.of(few), found["validation"][-len(few) :]]) + fit.b)
+    drift = np.abs(theirs - ours).mean()
     int8, probes = rounded.calibration.int8 and bool(drift < MOST_DRIFT), tuple(exact.gap(*x) for x in PROBES)
     return fit.model_copy(update={"int8": int8, "probes": probes}), found
